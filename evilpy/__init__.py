@@ -1,0 +1,1 @@
+"""See and edit Ruby's memory."""
