@@ -1,0 +1,1 @@
+"""CRuby's C structs as Construct declarations, one module for each version."""
