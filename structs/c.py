@@ -13,7 +13,7 @@ class Scalar(construct.FormatField):  # type: ignore[misc]
     """A little-endian number that remembers its C type. `code` is a format letter of Python's struct module."""
 
     def __init__(self, c_type: str, code: str) -> None:
-        super().__init__("<", code)
+        super().__init__("<", code.translate(str.maketrans("iI", "lL")))  # Construct calls 32 bits "l"
         self.c_type = c_type
         self.code = code
 

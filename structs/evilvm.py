@@ -17,8 +17,8 @@ STATE_ADDRESS = 4 * PAGE_SIZE
 PAGE_TABLE_ADDRESS = 5 * PAGE_SIZE
 MAX_HEAP_BYTES = 1 << 32
 
-# A page's entry is 0 when it is unused, the size of its cells (40 for slots), or the size of the large block that starts
-# on it. On the later pages of a large block it is minus the distance, in pages, to the first.
+# A page's entry is 0 when it is unused, the size of its cells (40 for slots), or the size of the large block that
+# starts on it. On the later pages of a large block it is minus the distance, in pages, to the first.
 page_entry = int_
 FIRST_PAGE_ADDRESS = PAGE_TABLE_ADDRESS + MAX_HEAP_BYTES // PAGE_SIZE * page_entry.sizeof()
 BLOCK_SIZES = (16, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048, 3072, 4096, 5456, 8192)

@@ -74,6 +74,6 @@ def offsets_of_kind(declaration: construct.Construct, flags: int, kind: type = R
     return [
         offset
         for leaf in live_fields(declaration, flags)
-        if isinstance(leaf.element, kind)
+        if issubclass(type(leaf.element), kind)
         for offset in range(leaf.offset, leaf.offset + leaf.size, leaf.element.sizeof())
     ]
