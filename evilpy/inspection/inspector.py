@@ -1,0 +1,164 @@
+"""The verbs of inspection, the same for every source."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from evilpy.inspection import results
+from evilpy.inspection.results import InspectionError, Progress, no_progress
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from evilpy.inspection.source import Source
+    from evilpy.inspection.table import ObjectTable
+
+# A VALUE, or text: an address, a constant's name such as "Net::HTTP", or a global's such as "$cache".
+What = int | str
+FilePath = str | os.PathLike[str]
+
+
+class Inspector:
+    """Answers questions about one heap. On a VM or a process, each answer is about the heap as it is then.
+
+    The modules that need numpy are imported by the verbs that use them, so that `dump` and `chain` start quickly.
+    """
+
+    def __init__(self, source: Source, progress: Progress = no_progress) -> None:
+        self.source = source
+        self.progress = progress
+
+    def __repr__(self) -> str:
+        return f"<Inspector of {self.name}, Ruby {self.ruby}>"
+
+    @property
+    def name(self) -> str:
+        return self.source.name
+
+    @property
+    def ruby(self) -> str:
+        return self.source.ruby
+
+    @property
+    def warnings(self) -> list[str]:
+        """What could not be read when the source was opened. A command prints these on standard error."""
+        return self.source.warnings
+
+    # One object. These cost the same on a heap of any size.
+
+    def resolve(self, what: What) -> int:
+        """The VALUE that an address, a constant's name or a global's name stands for."""
+        try:
+            value = what if isinstance(what, int) else int(what, 0)
+        except ValueError:
+            return self.source.lookup(str(what).strip())
+        if not 0 <= value < 1 << 64:
+            raise InspectionError(f"{what} is not an address: it does not fit in a word")
+        return value
+
+    def summary(self, what: What) -> results.Summary:
+        return self.source.summary(self.resolve(what))
+
+    def dump(self, what: What, depth: int = 1, limit: int = 32) -> results.Dump:
+        """Depth 0 is the slot alone, 1 adds its buffers and tables, and each further level the objects they hold.
+
+        `limit` is the most elements or entries that one block shows.
+        """
+        return self.source.dump(self.resolve(what), depth, limit)
+
+    def chain(self, what: What, method: str | None = None) -> results.Chain:
+        """The true klass and super chain and, given a method's name, where that call resolves."""
+        return self.source.chain(self.resolve(what), method)
+
+    def operators(self) -> results.Operators:
+        from evilpy.inspection.operators import redefined_operators
+
+        return redefined_operators(self.source.heap())
+
+    def check(self, addresses: Iterable[int] | None = None, limit: int = 100) -> list[results.Problem]:
+        """The first problems of the whole heap, or of just these objects, which needs no numpy. Empty when sound."""
+        if addresses is None:
+            return self._table().problems(limit)
+        from evilpy.inspection.verify import verify_objects
+
+        return verify_objects(self.source.heap(), addresses, limit)
+
+    # The whole heap
+
+    def overview(self) -> results.Overview:
+        census = self.census()
+        return results.Overview(self.name, self.ruby, self.source.facts(), census, self.source.unavailable())
+
+    def census(self) -> results.Census:
+        from evilpy.inspection.census import census
+
+        return census(self._table(slots_only=True))
+
+    def map(self) -> results.PageMap:
+        from evilpy.inspection.census import page_map
+
+        return page_map(self._table(slots_only=True))
+
+    def objects(self) -> dict[str, NDArray[np.generic]]:
+        """A column for each of address, type, class, slot_size, bytes and frozen: `pandas.DataFrame` takes it as is."""
+        from evilpy.inspection.census import object_columns
+
+        return object_columns(self._table(slots_only=True))
+
+    def why(self, what: What) -> results.Path:
+        """The shortest path from a root, preferring those that Ruby code can name."""
+        from evilpy.inspection.retention import why
+
+        return why(self._table(), self.resolve(what))
+
+    def why_class(self, name: str, limit: int = 10) -> results.Holders:
+        """Who holds the instances of a class, given its name as the census spells it."""
+        from evilpy.inspection.retention import why_class
+
+        return why_class(self._table(), name, limit)
+
+    def referrers(self, what: What, limit: int = 50) -> results.Referrers:
+        from evilpy.inspection.retention import referrers
+
+        return referrers(self._table(), self.resolve(what), limit)
+
+    def retained(self, what: What) -> results.Retained:
+        from evilpy.inspection.retention import retained
+
+        return retained(self._table(), self.resolve(what))
+
+    def snapshot(self, path: FilePath | None = None, strings: bool = True) -> Inspector:
+        """The heap as it is now, for good. With a path it is also saved, readable by its owner alone."""
+        copy = self.source.freeze(strings, self.progress)
+        if path is not None:
+            copy.save(os.fspath(path), self.progress)
+        return Inspector(copy, self.progress)
+
+    def diff(self, later: Inspector, last: Inspector | None = None, limit: int = 20) -> results.Diff:
+        """What changed from this heap to a later one. With a third, which of the newborn survive, and who holds them."""
+        from evilpy.inspection.diff import diff
+
+        return diff(self._table(), later._table(), last._table() if last else None, limit)
+
+    def export(self, path: FilePath, strings: bool = True) -> int:
+        """Writes the heap as `ObjectSpace.dump_all` would, gzipped if the name ends in .gz. Returns the object count."""
+        from evilpy.inspection.export import export
+
+        return export(self._table(), os.fspath(path), strings)
+
+    # Edits of a real process that was opened with write=True. Each returns the words that it changed.
+
+    def freeze(self, what: What) -> results.Change:
+        return self.source.set_frozen(self.resolve(what), True)
+
+    def unfreeze(self, what: What) -> results.Change:
+        return self.source.set_frozen(self.resolve(what), False)
+
+    def set_class(self, what: What, klass: What) -> results.Change:
+        return self.source.set_class(self.resolve(what), self.resolve(klass))
+
+    def _table(self, slots_only: bool = False) -> ObjectTable:
+        return self.source.table(self.progress, slots_only)
