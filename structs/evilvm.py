@@ -47,10 +47,21 @@ vm_state = Struct(
     "mark_object_ary" / VALUE,  # objects that must never be collected
     "core_iseqs" / VALUE,  # the compiled methods of the core library, by function handle
     "global_tbl" / ST_TABLE_PTR,  # ID to value
+    "global_aliases" / ST_TABLE_PTR,  # ID to ID
     "generic_iv_tbl" / ST_TABLE_PTR,  # object to gen_ivtbl; weak in its keys
     "top_binding" / VALUE,  # the locals that last between evals
     "redefined_flag" / short[len(BASIC_OPERATORS)],
     Padding(-2 * len(BASIC_OPERATORS) % 8),
+)
+
+# What a collection and the two tiers need while they run. It lies outside the buffer, and no snapshot holds it.
+scratch_state = Struct(
+    "struct scratch_state",
+    "interrupt" / long,  # both tiers poll this word, and stop at a safepoint when it is set
+    "stack_top" / long,
+    "weak_lists" / long,
+    "bad_holder" / long,  # the first cell that marking found a wild reference in
+    "bad_word" / long,
 )
 
 # The instance variables of anything but a plain object or a class: numiv, then that many values.

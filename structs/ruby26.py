@@ -225,13 +225,21 @@ rb_const_entry_t = Struct(
     "file" / VALUE,
 )
 
+# A constant table is an rb_id_table whose values point to entries.
+rb_const_item = Struct(
+    "item_t", *rb_id_item.subcons[:-1], "val" / Pointer("rb_const_entry_t *", lambda: rb_const_entry_t)
+)
+rb_const_table = Struct(
+    "struct rb_id_table", *rb_id_table.subcons[:-1], "items" / Pointer("item_t *", lambda: rb_const_item)
+)
+
 SUBCLASS_PTR = Pointer("rb_subclass_entry_t *", lambda: rb_subclass_entry_t)
 rb_subclass_entry_t: Struct = Struct("rb_subclass_entry_t", "klass" / VALUE, "next" / SUBCLASS_PTR)
 rb_classext_t = Struct(
     "rb_classext_t",
     "iv_index_tbl" / ST_TABLE_PTR,
     "iv_tbl" / ST_TABLE_PTR,
-    "const_tbl" / ID_TABLE_PTR,
+    "const_tbl" / Pointer("struct rb_id_table *", lambda: rb_const_table),
     "callable_m_tbl" / ID_TABLE_PTR,
     "subclasses" / SUBCLASS_PTR,
     "parent_subclasses" / Pointer("rb_subclass_entry_t **"),

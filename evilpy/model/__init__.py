@@ -1,0 +1,1 @@
+"""Ruby's object model, wholly in heap bytes: classes, lookup, instance variables and constants."""
