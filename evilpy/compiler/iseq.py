@@ -84,7 +84,8 @@ class CatchEntry(NamedTuple):
     """Where an unwind from instructions start <= pc < end lands. Inner entries come first.
 
     The stack is cut to `depth` and the exception is pushed, or for `ensure` whatever else is unwinding. It stays there
-    while target <= pc < target_end, which is how $! is found.
+    while target <= pc < target_end, which is how $! is found. An entry with start == end protects nothing: it is a
+    further piece of a handler that an inlined ensure clause cut in two, and matters only to $!.
     """
 
     kind: Literal["rescue", "ensure"]

@@ -1,0 +1,1 @@
+"""Ruby source to our own tree. Nothing outside this package sees tree-sitter."""

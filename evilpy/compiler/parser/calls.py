@@ -1,0 +1,192 @@
+"""Readers for calls and operators. This is where `a -1` is settled: arithmetic if `a` is a variable, else a call."""
+
+import re
+
+from evilpy.compiler.iseq import LAST_MATCH, Str, Sym
+from evilpy.compiler.parser.context import Misread, Parser, Syntax, field, parts, reads
+from evilpy.compiler.parser.control import condition
+from evilpy.compiler.parser.definitions import block_scope
+from evilpy.compiler.parser.literals import NUMBERS, argument_list, number
+from evilpy.compiler.parser.names import KEYWORDS, NUMBERED, is_constant, note_name
+from evilpy.compiler.tree import (
+    NIL,
+    Assign,
+    Call,
+    CallStyle,
+    ConstantName,
+    Defined,
+    If,
+    Literal,
+    Logical,
+    Node,
+    Operation,
+    Scope,
+    Statements,
+    Variable,
+    implied,
+)
+
+# Nodes that continue an expression to their left, and the field that holds it.
+_LINKS = {"call": "receiver", "element_reference": "object", "binary": "left"}
+_LOGICAL = {"&&": "&&", "and": "&&", "||": "||", "or": "||"}
+_EQUALITY = ("==", "!=", "===", "<=>", "=~", "!~")
+_UNARY = {"-": "-@", "+": "+@", "~": "~"}
+_VALUES = ("instance_variable", "class_variable", "global_variable", "self")
+
+
+@reads(*_LINKS)
+def _chain(parser: Parser, node: Syntax) -> Node:
+    """A loop and not recursion, because `a + b + c + ...` and `a.b.c...` nest as deep as they are long."""
+    links = []
+    while node.type in _LINKS and (inner := node.child_by_field_name(_LINKS[node.type])) is not None:
+        links.append(node)
+        node = inner
+    result = _call(parser, node, None) if node.type == "call" else parser.value(node)
+    for link in reversed(links):
+        if link.type == "binary":
+            result = _binary(parser, link, result)
+        elif link.type == "call":
+            result = _call(parser, link, result)
+        else:
+            result = _index(parser, link, result)
+    return result
+
+
+def _call(parser: Parser, node: Syntax, receiver: Node | None) -> Node:
+    method, arguments = node.child_by_field_name("method"), node.child_by_field_name("arguments")
+    name = "call" if method is None else parser.spelling(method)
+    style: CallStyle = "plain"
+    if method is not None and arguments is not None and parser.source[arguments.start_byte] in b"-+*&[/%<?:":
+        _settle_command(parser, method, arguments, receiver is None)
+    if receiver is not None:
+        style = "safe" if field(node, "operator").type == "&." else "plain"
+        name = name[0] if name in ("!@", "~@") else name
+    elif method is not None and method.type == "super":
+        style = "zsuper" if arguments is None else "super"
+    elif method is not None and (name in KEYWORDS or method.type in _VALUES):
+        parser.unexpected(method if method.type not in _VALUES else arguments or node)
+    if parser.core:
+        if name == "block_given?" and receiver is None:
+            return Operation("defined", ("yield", ""), [NIL], parser.line(node))
+        if type(receiver) is ConstantName and receiver[:2] == (None, "Primitive"):
+            receiver, style = None, "builtin"
+    note_name(parser, name)
+    call = Call(receiver, name, (), parser.line(method or node), style)
+    return _with_arguments(parser, call, parts(arguments) if arguments else [], node.child_by_field_name("block"))
+
+
+def _with_arguments(parser: Parser, call: Call, arguments: list[Syntax], literal_block: Syntax | None) -> Call:
+    if not arguments and literal_block is None:
+        return call
+    block: Scope | Node | None
+    positional, keywords, block = argument_list(parser, arguments)
+    if literal_block is not None:
+        if block is not None:
+            parser.fail(literal_block, "both block arg and actual block given")
+        block = block_scope(parser, literal_block, literal_block.child_by_field_name("parameters"))
+    return Call(call.receiver, call.name, positional, call.line, call.style, keywords, block)
+
+
+def _settle_command(parser: Parser, method: Syntax, arguments: Syntax, is_bare: bool) -> None:
+    """tree-sitter saw a command whose first argument starts like an operator. Make it one, if Ruby would."""
+    start, name = arguments.start_byte, parser.spelling(method)
+    is_value = is_bare and (method.type in _VALUES or name in NUMBERED or parser.variable(name) is not None)
+    operator = re.match(rb"->|\*\*|<<|::|.", parser.source[start : start + 2])
+    assert operator is not None
+    if operator[0] in (b"->", b":") or not (is_value or (start == method.end_byte and operator[0] != b"?")):
+        return
+    if operator[0] in (b"[", b"::"):
+        parser.text.mask(method.end_byte, operator[0] + parser.source[method.end_byte : start])
+    else:
+        parser.text.insert(start + len(operator[0]), b" ")
+    if parser.text.changed and operator[0] in (b"/", b"%", b"<<", b"?"):
+        raise Misread
+
+
+def _index(parser: Parser, node: Syntax, receiver: Node) -> Node:
+    block = node.child_by_field_name("block")
+    arguments = parts(node)[1 : -1 if block else None]
+    return _with_arguments(parser, Call(receiver, "[]", (), parser.line(node.children[1])), arguments, block)
+
+
+def _binary(parser: Parser, node: Syntax, left: Node) -> Node:
+    token, right = field(node, "operator"), field(node, "right")
+    operator = token.type
+    if operator in _LOGICAL:
+        if type(left) is Logical and left.operator == _LOGICAL[operator] and isinstance(left.operands, list):
+            left.operands.append(parser.read(right))  # a long chain stays flat
+            return left
+        return Logical(_LOGICAL[operator], [left, parser.read(right)])
+    if operator in _EQUALITY and right.type == "binary" and field(right, "operator").type in _EQUALITY:
+        parser.unexpected(field(right, "operator"))
+    if operator == "+" and _starts_argument(parser, field(node, "left"), left, token):
+        parser.text.mask(token.start_byte, b"~")  # an operator that can only be unary
+    call = Call(left, operator, [parser.value(right)], parser.line(token))
+    return _with_named_captures(parser, call) if operator == "=~" else call
+
+
+def _starts_argument(parser: Parser, node: Syntax, left: Node, sign: Syntax) -> bool:
+    """Whether this is `command +1`."""
+    if parser.source[sign.start_byte - 1] not in b" \t" or parser.source[sign.end_byte] in b" \t\n":
+        return False
+    if node.type == "call":
+        return node.children[-1] == node.child_by_field_name("method")
+    return node.type in ("identifier", "constant") and type(left) in (Call, ConstantName)
+
+
+def _with_named_captures(parser: Parser, call: Call) -> Node:
+    """`/(?<name>.)/ =~ text` also assigns the variable `name`."""
+    match call.receiver:
+        case Operation("once", Scope(body=Operation("toregexp", str(options), [Literal(Str(source, _))]))):
+            comments = rb"|#.*" if "x" in options else b""
+            found = re.findall(rb"\\.|\[(?:\\.|[^]\\])*\]|\(\?#[^)]*\)|\(\?[<']([^=!>'][^>']*)[>']" + comments, source)
+        case _:
+            return call
+    names = [name for name in dict.fromkeys(each.decode(errors="replace") for each in found) if name.isidentifier()]
+    names = [name for name in names if not is_constant(name) and (name not in KEYWORDS or parser.variable(name))]
+    if not names:
+        return call
+    parser.need_last_match()
+    result, match = parser.scope.temporary(), Variable("global", LAST_MATCH)
+    captures = [
+        Assign(parser.declare(name), If(match, implied(match, "[]", Literal(Sym(name))), NIL)) for name in names
+    ]
+    return Statements([Assign(result, call), *captures, result])
+
+
+@reads("unary")
+def _unary(parser: Parser, node: Syntax) -> Node:
+    token, operand = field(node, "operator"), field(node, "operand")
+    operator, line = parser.spelling(token), parser.line(node)
+    if operator == "defined?":
+        return _defined(parser, operand)
+    if operator in ("!", "not"):
+        return Call(condition(parser, operand), "!", (), line)
+    if operator in "+-" and operand.type in NUMBERS and operand.start_byte == token.end_byte:
+        return number(parser, operand, -1 if operator == "-" else 1)
+    if token.type == "+" and operand.type == "binary":  # +a ** b is (+a) ** b, as with ~
+        parser.text.mask(token.start_byte, b"~")
+    return Call(parser.value(operand), _UNARY[operator], (), line)
+
+
+def _defined(parser: Parser, operand: Syntax) -> Node:
+    parser.only_asking += 1
+    subject = parser.read(operand)
+    parser.only_asking -= 1
+    return Defined(subject, parser.line(operand))
+
+
+@reads("super")
+def _super(parser: Parser, node: Syntax) -> Node:
+    return Call(None, "super", (), parser.line(node), "zsuper")
+
+
+@reads("yield")
+def _yield(parser: Parser, node: Syntax) -> Node:
+    if parser.scope.outermost().kind != "method" and not parser.only_asking:
+        parser.fail(node, "Invalid yield")
+    arguments = [argument for each in parts(node) for argument in parts(each)]
+    call = _with_arguments(parser, Call(None, "yield", (), parser.line(node), "yield"), arguments, None)
+    if call.block is not None:
+        parser.fail(arguments[-1], "block argument should not be given")
+    return call

@@ -1,0 +1,52 @@
+"""Run tree-sitter, and say where and why it gave up."""
+
+import re
+
+import tree_sitter
+import tree_sitter_ruby
+
+from evilpy.compiler.errors import RubySyntaxError
+from evilpy.compiler.parser.text import Text
+
+_RUBY = tree_sitter.Language(tree_sitter_ruby.language())
+_PARSER = tree_sitter.Parser(_RUBY)
+
+
+def syntax_tree(source: bytes) -> tree_sitter.Node:
+    return _PARSER.parse(source).root_node
+
+
+def explain_failure(text: Text) -> RubySyntaxError:
+    state, offset = _first_failure(text.shown)
+    rest = text.real[offset:]
+    expected = _RUBY.lookahead_iterator(state)
+    if expected is not None and {"string_content", "heredoc_content"} & set(expected.names()):
+        if rest.startswith(b"\\"):
+            return text.error(offset, "invalid escape sequence")
+        return text.error(max(offset - 1, 0), "unterminated string meets end of file", incomplete=True)
+    token = re.match(rb"(?:\s|\\\n|#.*)*+(=begin\b|[\w@$\x80-\xff]+[?!]?|[-+*/%&|^<>=!~.:]+|.|)", rest)
+    assert token is not None
+    if not token[1]:
+        return text.error(len(text.real.rstrip()), "unexpected end-of-input", incomplete=True)
+    if token[1] == b"=begin":
+        return text.error(offset + token.start(1), "embedded document meets end of file", incomplete=True)
+    return text.error(offset + token.start(1), f"unexpected '{token[1][:40].decode(errors='replace')}'")
+
+
+def _first_failure(source: bytes) -> tuple[int, int]:
+    """The parser's state and offset when it first had no way on.
+
+    The tree does not tell, since recovery may blame code far before that place. The parser's log does.
+    """
+    last_step, failed = "", False
+
+    def note(_: tree_sitter.LogType, message: str) -> None:
+        nonlocal last_step, failed
+        if message.startswith("process") and not failed:
+            last_step = message
+        elif message.startswith("resume"):
+            failed = True
+
+    tree_sitter.Parser(_RUBY, logger=note).parse(source)
+    *_, state, row, column = map(int, re.findall(r"\d+", last_step))
+    return state, sum(len(line) + 1 for line in source.split(b"\n", row)[:row]) + column

@@ -1,0 +1,35 @@
+"""The compiler's front door: Ruby source in, an instruction sequence out."""
+
+import sys
+from collections.abc import Sequence
+
+from evilpy.compiler.codegen.program import generate
+from evilpy.compiler.iseq import Iseq
+from evilpy.compiler.parser.context import MAX_NESTING
+from evilpy.compiler.parser.program import data_section, parse
+
+__all__ = ["compile_source", "data_section"]
+
+_FRAMES_PER_LEVEL = 20  # of Python's stack, for one level of nesting in the source
+
+
+def compile_source(
+    source: bytes,
+    path: str,
+    *,
+    line: int = 1,
+    name: str = "<main>",
+    outer: Sequence[Iseq] | None = None,
+    core: bool = False,
+) -> Iseq:
+    """Compile a file, or raise RubySyntaxError.
+
+    With `outer`, the scopes around an eval (innermost first), the code sees their variables. `core` is for the core
+    library, where `Primitive.name(...)` calls a builtin and instance variables are hidden.
+    """
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(limit + MAX_NESTING * _FRAMES_PER_LEVEL)
+    try:
+        return generate(parse(source, path, line, name, outer, core), path, core)
+    finally:
+        sys.setrecursionlimit(limit)
