@@ -2,5 +2,7 @@
 
 from evilpy.inspection.inspector import Inspector
 from evilpy.inspection.results import InspectionError, plain
+from evilpy.inspection.sources import is_source, open_source
+from evilpy.inspection.sources.vm import Host, open_vm
 
-__all__ = ["InspectionError", "Inspector", "plain"]
+__all__ = ["Host", "InspectionError", "Inspector", "is_source", "open_source", "open_vm", "plain"]

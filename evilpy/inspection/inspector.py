@@ -132,9 +132,7 @@ class Inspector:
 
     def snapshot(self, path: FilePath | None = None, strings: bool = True) -> Inspector:
         """The heap as it is now, for good. With a path it is also saved, readable by its owner alone."""
-        copy = self.source.freeze(strings, self.progress)
-        if path is not None:
-            copy.save(os.fspath(path), self.progress)
+        copy = self.source.snapshot(None if path is None else os.fspath(path), strings, self.progress)
         return Inspector(copy, self.progress)
 
     def diff(self, later: Inspector, last: Inspector | None = None, limit: int = 20) -> results.Diff:
@@ -147,7 +145,7 @@ class Inspector:
         """Writes the heap as `ObjectSpace.dump_all` would, gzipped if the name ends in .gz. Returns the object count."""
         from evilpy.inspection.export import export
 
-        return export(self._table(), os.fspath(path), strings)
+        return export(self._table(), os.fspath(path), strings, packed=os.fspath(path).endswith(".gz"))
 
     # Edits of a real process that was opened with write=True. Each returns the words that it changed.
 

@@ -1,0 +1,203 @@
+"""A heap at one moment: some memory, the layout to read it with, and what kind of runtime it belongs to."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from enum import IntEnum
+from functools import wraps
+from types import ModuleType
+from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
+
+from evilpy.inspection.cursor import Cursor, One, T
+from evilpy.inspection.memory import WORD_MASK, Memory
+from evilpy.inspection.results import Problem
+from structs import ruby26, versions
+from structs.c import Struct
+
+if TYPE_CHECKING:
+    from evilpy.inspection.parts import Part
+    from evilpy.inspection.verify import Violation
+
+NOT_A_SLOT = -1
+CLASS_TYPES = (ruby26.T_CLASS, ruby26.T_MODULE, ruby26.T_ICLASS)
+# The second word of these is not a class, or not one that Ruby code would see.
+INTERNAL_TYPES = (ruby26.T_NONE, ruby26.T_IMEMO, ruby26.T_NODE, ruby26.T_ICLASS, ruby26.T_ZOMBIE, 0x1E)
+
+
+class Tier(IntEnum):
+    """Paths are sought from each tier in turn, so that an answer is as tellable as it can be."""
+
+    NAMED = 0  # constants, globals and locals
+    INTERNAL = 1  # what the runtime itself keeps
+    GUESSED = 2  # words of the runtime's memory that look like references
+    PINNED = 3  # held by the person who is asking
+
+
+class Root(NamedTuple):
+    name: str
+    value: int
+    tier: int = Tier.NAMED
+
+
+class SlotPage(NamedTuple):
+    start: int
+    slot_size: int
+    slots: int
+    unswept_marks: bytes = b""  # on a page that awaits sweeping, a slot whose bit is clear is garbage
+
+
+class Heap(ABC):
+    """The runtime's own parts are left to two subclasses: the VM's heap and a real CRuby's."""
+
+    runtime: str  # names the subclass in a snapshot
+    blind_spots = ""
+
+    def __init__(self, memory: Memory, ruby: str, anchors: dict[str, int]) -> None:
+        """`anchors` are the addresses that everything else is found from."""
+        self.memory = memory
+        self.ruby = ruby
+        self.layout: ModuleType = versions.load(minor_version(ruby))
+        self.anchors = anchors
+        self.has_strings = True
+        self.saved_roots: list[Root] | None = None
+        self.labels: dict[str, str] = {}  # what the runtime said about its code, since memory does not
+        self.memo: dict[tuple[object, int], object] = {}
+
+    @abstractmethod
+    def slot_size_at(self, address: int) -> int:
+        """The size of the slot that starts here, or 0."""
+
+    @abstractmethod
+    def pages(self) -> list[SlotPage]:
+        """In address order."""
+
+    @abstractmethod
+    def runtime_roots(self) -> Iterator[Root]:
+        """Every root but the constants."""
+
+    @abstractmethod
+    def runtime_parts(self, slot: Cursor[T], type_code: int) -> Iterator[Part[T]]:
+        """What hangs off a T_DATA or a T_IMEMO."""
+
+    @abstractmethod
+    def code_label(self, iseq: int) -> str: ...
+
+    @abstractmethod
+    def function_label(self, function: int) -> str: ...
+
+    @abstractmethod
+    def local_name(self, part: Part[int], index: int) -> str:
+        """The name of a word in an environment or on a stack."""
+
+    @abstractmethod
+    def data_name(self, slot: Cursor[int]) -> str:
+        """What kind of C data a T_DATA wraps."""
+
+    @abstractmethod
+    def survey(self, internal: Iterable[int]) -> list[tuple[int, int]]:
+        """Given each T_DATA and T_IMEMO, completes `labels` and lists the ranges that a snapshot needs beside them."""
+
+    def copy_onto(self, memory: Memory) -> Heap:
+        """The same heap over a copy of its memory. What lies outside memory must have been asked for already."""
+        copy = type(self)(memory, self.ruby, dict(self.anchors))
+        copy.saved_roots, copy.labels, copy.has_strings = self.saved_roots, self.labels, self.has_strings
+        return copy
+
+    def slot_struct(self, flags: int) -> Struct:
+        return versions.slot_struct(self.layout, flags)
+
+    @property
+    def gen_ivtbl(self) -> Struct:
+        declaration: Struct = self.layout.gen_ivtbl
+        return declaration
+
+    @property
+    def basic_operators(self) -> tuple[str, ...]:
+        return tuple(self.layout.BASIC_OPERATORS)
+
+    def redefined_flags(self) -> int:
+        """The address of ruby_vm_redefined_flag, or 0."""
+        return self.anchors.get("redefined_flags", 0)
+
+    def generic_ivars(self) -> int:
+        """The address of the st_table that holds the variables of objects with no room for any, or 0."""
+        return self.anchors.get("generic_ivars", 0)
+
+    def fits(self, cursor: Cursor[T], start: T, size: T) -> T:
+        """Whether these bytes lie where a buffer can."""
+        return cursor.readable(start, size)
+
+    def runtime_violations(self, slot: Cursor[T], type_code: int) -> Iterator[Violation[T]]:
+        return iter(())
+
+    def allocator_problems(self) -> Iterator[Problem]:
+        return iter(())
+
+    def implicit_root(self, data: int) -> Root | None:
+        """The root that a T_DATA is in itself, as a running thread is."""
+        return None
+
+    def unavailable(self) -> list[str]:
+        return [] if self.has_strings else ["The contents of strings were left out of this snapshot."]
+
+    def type_of(self, value: int) -> int:
+        """The type code of any word: T_NONE for a free slot, NOT_A_SLOT for a wild one."""
+        if immediate := immediate_type(self.layout, value):
+            return immediate
+        return self.memory.word(value) & ruby26.T_MASK if self.slot_size_at(value) else NOT_A_SLOT
+
+    def type_name(self, type_code: int) -> str:
+        return str(self.layout.TYPE_NAMES.get(type_code, f"T_{type_code:#04x}"))
+
+    def is_slot(self, value: int, *types: int) -> bool:
+        """Whether a word is the address of an object in use, and of one of these types if any are given."""
+        found = self.memory.word(value) & ruby26.T_MASK if self.slot_size_at(value) else ruby26.T_NONE
+        return found in types if types else found != ruby26.T_NONE
+
+    def cursor(self, address: int) -> One:
+        flags = self.memory.word(address)
+        return One(self, address, flags, self.slot_size_at(address), self.slot_struct(flags))
+
+    def view(self, address: int, declaration: Struct) -> One:
+        """A cursor on a struct that belongs to no object."""
+        return One(self, address, 0, 0, declaration)
+
+
+def minor_version(ruby: str) -> str:
+    return ruby if ruby in versions.VERSIONS else ".".join(ruby.split(".")[:2])
+
+
+def immediate_type(layout: ModuleType, value: T) -> T:
+    """The type code of a value that lives in its word, or 0."""
+    code = value & ruby26.FIXNUM_FLAG
+    code = code * ruby26.T_FIXNUM + (value & ruby26.FLONUM_MASK == ruby26.FLONUM_FLAG) * ruby26.T_FLOAT
+    code = code + (value & 0xFF == ruby26.SYMBOL_FLAG) * ruby26.T_SYMBOL
+    for special, type_code in _specials(layout):
+        code = code + (value == special) * type_code
+    return code
+
+
+def _specials(layout: ModuleType) -> Iterable[tuple[int, int]]:
+    words = (ruby26.Qfalse, ruby26.Qtrue, layout.Qnil, layout.Qundef)
+    return zip(words, (ruby26.T_FALSE, ruby26.T_TRUE, ruby26.T_NIL, ruby26.T_UNDEF), strict=True)
+
+
+def signed(word: int) -> int:
+    return (word + (1 << 63) & WORD_MASK) - (1 << 63)
+
+
+Answer = TypeVar("Answer")
+SomeHeap = TypeVar("SomeHeap", bound=Heap)
+
+
+def remembered(function: Callable[[SomeHeap, int], Answer]) -> Callable[[SomeHeap, int], Answer]:
+    """Keeps an answer for as long as the Heap, which stands for one moment."""
+
+    @wraps(function)
+    def recall(heap: SomeHeap, argument: int) -> Answer:
+        if (function, argument) not in heap.memo:
+            heap.memo[function, argument] = function(heap, argument)
+        return cast(Answer, heap.memo[function, argument])
+
+    return recall

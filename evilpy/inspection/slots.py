@@ -1,0 +1,245 @@
+"""The object table of a heap whose bytes are at hand, drawn from the same parts as a single dump."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import chain, islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evilpy.inspection import dump, labels, names, verify
+from evilpy.inspection.changes import compare
+from evilpy.inspection.columns import Gatherer, Many, column, distinct, joined, progression, sums
+from evilpy.inspection.cursor import Column, Cursor, extract
+from evilpy.inspection.entries import object_parts
+from evilpy.inspection.graph import Edges
+from evilpy.inspection.heap import INTERNAL_TYPES, NOT_A_SLOT, Heap, Root, immediate_type
+from evilpy.inspection.memory import WORD, Segments
+from evilpy.inspection.parts import TEXT, Part, is_unused, parts, plain_fields, reference_fields
+from evilpy.inspection.results import Change, InspectionError, Problem, Progress, Summary
+from evilpy.inspection.table import ObjectTable, PageTypes
+from structs import ruby26
+
+MARK_GRANULE = 40  # one mark bit stands for this many bytes, whatever the size of a page's slots
+_ANONYMOUS = ("elements", "pairs", "bytecode")  # their positions are no names
+_MIX = np.int64(0x2545F4914F6CDD1D)
+
+
+def mixed(values: Column) -> Column:
+    values = values * _MIX
+    return (values ^ values >> 29) * _MIX
+
+
+def rows_under(cursor: Cursor[Column]) -> Column:
+    assert isinstance(cursor, Many)
+    return cursor.rows
+
+
+class SlotTable(ObjectTable):
+    def __init__(self, heap: Heap, source: str, progress: Progress) -> None:
+        super().__init__(source, heap.ruby, progress)
+        assert isinstance(heap.memory, Segments)
+        self.heap, self.gatherer = heap, Gatherer(heap.memory)
+        self.type_names, self.page_size = heap.layout.TYPE_NAMES, heap.layout.HEAP_PAGE_ALIGN
+        self.has_strings = heap.has_strings
+        self._pages = heap.pages()
+        starts, sizes, counts = (column([page[at] for page in self._pages]) for at in range(3))
+        offsets = self.gatherer.locate(starts, sizes * counts)
+        if (offsets < 0).any():
+            raise InspectionError(f"{source} lacks the heap page at {starts[offsets < 0][0]:#x}")
+        every_offset = progression(offsets, counts, sizes)
+        every_flags = self.gatherer.numbers(every_offset)
+        self._slot_types: NDArray[np.uint8] = every_flags.astype(np.uint8) & np.uint8(ruby26.T_MASK)
+        self._bounds = np.append(0, np.cumsum(counts))
+        self._drop_garbage()
+        live = np.flatnonzero(self._slot_types)
+        self.offset, self.flags, self.type = every_offset[live], every_flags[live], self._slot_types[live]
+        self.free_slots = len(every_offset) - len(live)
+        used = np.diff(np.searchsorted(live, self._bounds))
+        self.address, self.slot_size = self.offset + np.repeat(starts - offsets, used), np.repeat(sizes, used)
+
+    def _drop_garbage(self) -> None:
+        dropped = 0
+        for page, (start, size, types) in zip(self._pages, self.pages(), strict=True):
+            if page.unswept_marks:
+                marks = np.unpackbits(np.frombuffer(page.unswept_marks, np.uint8), bitorder="little")
+                dead = marks[(start % self.page_size + size * np.arange(len(types))) // MARK_GRANULE] == 0
+                dropped += np.count_nonzero(types[dead])
+                types[dead] = ruby26.T_NONE
+        if dropped:
+            self.notes.append(f"{labels.counted(dropped, 'dead object')} that await sweeping count as free slots.")
+
+    def pages(self) -> Iterator[PageTypes]:
+        bounds = self._bounds.tolist()
+        for page, first, end in zip(self._pages, bounds, bounds[1:], strict=False):
+            yield PageTypes(page.start, page.slot_size, self._slot_types[first:end])
+
+    def cursors(self, stage: str) -> Iterator[tuple[Many, int]]:
+        """A cursor for each declaration that is in use, with its type."""
+        done = 0
+        for type_code in np.flatnonzero(np.bincount(self.type)).tolist():
+            self.progress(stage, done, len(self))
+            rows = np.flatnonzero(self.type == type_code)
+            kinds = self.flags[rows] & ruby26.IMEMO_MASK if type_code == ruby26.T_IMEMO else None
+            for kind in [0] if kinds is None else distinct(kinds).tolist():
+                yield (
+                    Many(self, rows if kinds is None else rows[kinds == kind], self.heap.slot_struct(type_code | kind)),
+                    type_code,
+                )
+            done += len(rows)
+        self.progress(stage, done, len(self))
+
+    def parts(self, stage: str) -> Iterator[Part[Column]]:
+        return (part for slot, type_code in self.cursors(stage) for part in parts(slot, type_code))
+
+    @cached_property
+    def klass(self) -> Column:  # type: ignore[override]
+        visible = np.ones(32, bool)
+        visible[list(INTERNAL_TYPES)] = False
+        return self.gatherer.numbers(self.offset + WORD) * visible[self.type]
+
+    @cached_property
+    def bytes(self) -> Column:  # type: ignore[override]
+        sizes = self.slot_size.copy()
+        for part in self.parts("measuring objects"):
+            if part.owned:
+                sizes[rows_under(part.cursor)] += part.bounded(part.capacity) * part.stride
+        return sizes
+
+    @cached_property
+    def frozen(self) -> NDArray[np.bool_]:  # type: ignore[override]
+        return np.not_equal(self.flags & ruby26.FL_FREEZE, 0)
+
+    def types_of(self, values: Column) -> Column:
+        """Unlike Heap.type_of, this does not tell a free slot from a wild word."""
+        types = immediate_type(self.heap.layout, values)
+        addresses = np.flatnonzero(types == 0)
+        rows = self.rows_of(values[addresses])
+        types[addresses] = np.where(rows >= 0, column(self.type[rows]), NOT_A_SLOT)
+        return types
+
+    def class_name(self, klass: int) -> str:
+        return names.real_class_name(self.heap, klass)
+
+    def summary(self, address: int) -> Summary:
+        return labels.summary(self.heap, address)
+
+    def edge_name(self, holder: int, target: int) -> str:
+        return labels.edge_between(self.heap, holder, target)
+
+    def blind_spots(self) -> str:
+        return self.heap.blind_spots
+
+    def roots(self) -> list[Root]:
+        data = self.address[self.type == ruby26.T_DATA].tolist()
+        implicit = (root for address in data if (root := self.heap.implicit_root(address)))
+        return sorted([*implicit, *names.roots(self.heap)], key=lambda root: root.tier)
+
+    def internal_addresses(self) -> list[int]:
+        """Each T_DATA, and each T_IMEMO whose layout is declared."""
+        kinds = extract(self.flags, ruby26.IMEMO_MASK)
+        declared = (self.type == ruby26.T_IMEMO) & np.isin(kinds, list(self.heap.layout.IMEMO_STRUCTS))
+        return list(self.address[declared | (self.type == ruby26.T_DATA)].tolist())
+
+    def elements(self, part: Part[Column]) -> tuple[Column, Column]:
+        """The address of each element in use, and the place under the cursor of the object that has it."""
+        counts = part.safe_count()
+        addresses, owners = progression(part.start, counts, part.stride), np.repeat(np.arange(len(counts)), counts)
+        if not part.kind.table:
+            return addresses, owners
+        in_use = is_unused(part.kind, self.gatherer.load(addresses)) == 0
+        return addresses[in_use], owners[in_use]
+
+    def held(self, part: Part[Column]) -> Iterator[tuple[Column, Column, Column, str]]:
+        """For each kind of word that holds references: their rows, values and positions, and the field's path."""
+        if part.inside:
+            for leaf in reference_fields(part.inside.declaration):
+                for live in part.inside.in_arms(leaf.arms):
+                    yield rows_under(live), live.get(leaf.path), live.each(leaf.offset), leaf.path
+        elif part.kind.holds or part.kind.points_to:
+            addresses, owners = self.elements(part)
+            rows = rows_under(part.cursor)[owners]
+            positions = owners * 0 if part.kind.name in _ANONYMOUS else addresses - part.start[owners]
+            for offset in part.kind.holds:
+                yield rows, self.gatherer.load(addresses + offset), positions + offset, ""
+            for leaf in reference_fields(part.kind.points_to) if part.kind.points_to else ():
+                values = self.gatherer.load(self.gatherer.load(addresses + part.stride - WORD) + leaf.offset)
+                yield rows, values, positions + leaf.offset, leaf.path
+
+    def edges(self) -> Iterator[Edges]:
+        for part in self.parts("finding references"):
+            for rows, values, positions, _ in self.held(part):
+                pointers = np.flatnonzero((values & ruby26.IMMEDIATE_MASK == 0) & (values > WORD))
+                targets = self.rows_of(values[pointers])
+                real = pointers[targets >= 0]
+                via = positions[real] + (zlib.crc32(part.kind.name.encode()) << 16)
+                yield Edges(rows[real], targets[targets >= 0], via, part.kind.certain)
+
+    def _suspects(self) -> Iterator[Column]:
+        for slot, type_code in self.cursors("verifying objects"):
+            yield from (rows_under(found.cursor) for found in verify.slot_violations(slot, type_code))
+            for part in parts(slot, type_code):
+                if not part.kind.strict:
+                    continue
+                yield from (rows_under(found.cursor) for found in verify.part_violations(part))
+                for rows, values, _, field in self.held(part):
+                    expected = verify.expected_types(type_code, part, field)
+                    yield rows[verify.is_bad_reference(self.types_of(values), expected) != 0]
+                if part.kind.table:
+                    yield from self._suspect_tables(part)
+
+    def _suspect_tables(self, part: Part[Column]) -> Iterator[Column]:
+        rows, (addresses, owners) = rows_under(part.cursor), self.elements(part)
+        yield rows[np.bincount(owners, minlength=len(rows)) != part.cursor.get(verify.counter_field(part))]
+        if part.kind.points_to:
+            entries = Many(self, rows[owners], part.kind.points_to)
+            pointers = self.gatherer.load(addresses + part.stride - WORD)
+            yield entries.rows[self.heap.fits(entries, pointers, entries.each(part.kind.points_to.sizeof())) == 0]
+
+    def problems(self, limit: int) -> list[Problem]:
+        suspects = self.address[distinct(joined(list(self._suspects())))].tolist()
+        of_objects = (problem for address in suspects for problem in verify.object_problems(self.heap, address))
+        return list(islice(chain(of_objects, verify.root_problems(self.heap), self.heap.allocator_problems()), limit))
+
+    def fingerprints(self, strings: bool) -> Column:
+        """What the collector changes as objects age is no change, nor is what only might be a reference."""
+        prints, ageless = np.zeros(len(self), np.int64), ~self.heap.layout.FL_PROMOTED
+        for part in self.parts("comparing objects"):
+            for leaf in plain_fields(part.inside.declaration) if part.inside else ():
+                for live in part.inside.in_arms(leaf.arms) if part.inside and leaf.kind is not ruby26.st_data_t else ():
+                    value = live.get(leaf.path) & (ageless if leaf.path.endswith("flags") else -1)
+                    prints[rows_under(live)] += mixed(mixed(value) + leaf.offset)
+            if not part.inside and part.kind.strict and (strings or part.kind is not TEXT):
+                prints[rows_under(part.cursor)] += self._hashed(part.start, part.safe_count() * part.stride)
+        return prints
+
+    def _hashed(self, starts: Column, sizes: Column) -> Column:
+        counts = (sizes + WORD - 1) // WORD
+        positions = progression(counts * 0, counts, WORD)
+        words = self.gatherer.load(np.repeat(starts, counts) + positions)
+        ragged = np.flatnonzero(sizes % WORD)
+        words[np.cumsum(counts)[ragged] - 1] &= (1 << 8 * (sizes[ragged] % WORD)) - 1
+        return sums(mixed(mixed(words) + positions + 1), counts)
+
+    def change_since(self, earlier: ObjectTable, address: int) -> Change:
+        assert isinstance(earlier, SlotTable)
+        old = {dump.part_name(part): _contents(part) for part in object_parts(earlier.heap, address)}
+        skips = {}
+        for part in object_parts(self.heap, address):
+            before, now = old.get(dump.part_name(part), _contents(part)[:0]), _contents(part)
+            common = min(len(before), len(now))
+            differing = np.append(before[:common] != now[:common], True)
+            skips[dump.part_name(part)] = int(differing.argmax()) // part.stride // 16 * 16
+        return compare(*(dump.dump_one(table.heap, address, False, 256, skips) for table in (earlier, self)))
+
+    def json_lines(self, strings: bool) -> Iterator[str]:
+        from evilpy.inspection.export import slot_lines
+
+        return slot_lines(self, strings and self.has_strings)
+
+
+def _contents(part: Part[int]) -> NDArray[np.uint8]:
+    return np.frombuffer(part.cursor.heap.memory.read(part.start, part.safe_count() * part.stride), np.uint8)

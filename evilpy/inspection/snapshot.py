@@ -1,0 +1,214 @@
+"""Snapshots: the bytes that the views read and no others, in a zip file whose checksums reveal any damage.
+
+manifest.json  the format's number, the Ruby version, the anchors, the roots and the labels of code
+segments       little-endian 64-bit triples: an address, a size and an offset in `memory`
+memory         the bytes
+"""
+
+from __future__ import annotations
+
+import zipfile
+import zlib
+from collections.abc import Iterator
+
+import msgspec
+import numpy as np
+
+from evilpy.inspection import names
+from evilpy.inspection.columns import Gatherer, column, joined, progression
+from evilpy.inspection.cursor import Column
+from evilpy.inspection.files import private_file
+from evilpy.inspection.heap import Heap, Root, minor_version
+from evilpy.inspection.memory import OS_PAGE, WORD, Memory, Segments
+from evilpy.inspection.parts import TEXT, Part, plain_fields
+from evilpy.inspection.results import InspectionError, Progress
+from evilpy.inspection.slots import SlotTable, rows_under
+from evilpy.inspection.source import Source
+from evilpy.inspection.sources.cruby import READABLE_VERSIONS, CRubyHeap
+from evilpy.inspection.sources.vm import VMHeap
+from structs import ruby26
+
+FORMAT = 1
+MOST_BYTES = 1 << 38
+CHUNK = 1 << 24
+LONG_RANGE = 4096  # words; a longer range is marked with a slice, not word by word
+RUNTIMES: dict[str, type[VMHeap | CRubyHeap]] = {"vm": VMHeap, "cruby": CRubyHeap}
+
+Ranges = tuple[Column, Column]  # starts and sizes
+
+
+class Header(msgspec.Struct):
+    evilpy_snapshot: int
+
+
+class Manifest(Header):
+    source: str
+    runtime: str
+    ruby: str
+    has_strings: bool
+    anchors: dict[str, int]
+    roots: list[Root]
+    labels: dict[str, str]
+
+
+class Snapshot(Source):
+    def __init__(self, heap: Heap, name: str, origin: str) -> None:
+        super().__init__(name, heap.ruby)
+        self._heap, self.origin = heap, origin
+
+    def heap(self) -> Heap:
+        return self._heap
+
+    def facts(self) -> dict[str, str]:
+        return {"taken from": self.origin, **super().facts()}
+
+
+def _name_strings(table: SlotTable) -> Column:
+    """The rows of the Strings that spell symbols and classes, without which nothing could be described."""
+    heap, graph = table.heap, table.graph
+    chunks = graph.targets[graph.edges_of(table.rows_of(column([heap.anchors["ids"]])).clip(0))]
+    holders = np.append(chunks, np.flatnonzero(table.type == ruby26.T_SYMBOL))
+    classes = table.address[np.isin(table.type, (ruby26.T_CLASS, ruby26.T_MODULE))].tolist()
+    paths = table.rows_of(column([names.class_path(heap, klass) for klass in classes]))
+    return np.append(graph.targets[graph.edges_of(holders)], paths)
+
+
+def _kept(table: SlotTable, part: Part[Column], name_rows: Column | None) -> Iterator[Ranges]:
+    if part.inside:
+        for leaf in plain_fields(part.inside.declaration):
+            # The words of an IMEMO whose layout is unknown may be left over from a String.
+            for live in (
+                part.inside.in_arms(leaf.arms) if name_rows is None or leaf.kind is not ruby26.st_data_t else ()
+            ):
+                yield live.at(leaf.path), live.each(leaf.size)
+        if part.inside.has("ar_hint"):
+            yield part.inside.at("ar_hint"), part.inside.each(WORD)
+    elif not part.kind.certain:
+        addresses, _ = table.elements(part)
+        addresses = addresses[table.rows_of(table.gatherer.load(addresses)) >= 0]
+        yield addresses, np.full(len(addresses), WORD)
+    elif part.kind is TEXT:  # without safe_count, so that text which only a core's libraries have is fetched
+        wanted = True if name_rows is None else np.isin(rows_under(part.cursor), name_rows)
+        yield part.start, part.bounded(part.count) * wanted
+    else:
+        yield part.start, part.safe_count() * part.stride
+
+
+def _whole_pages(ranges: list[Ranges]) -> Iterator[tuple[int, int]]:
+    """The fewest runs of pages that cover the ranges."""
+    starts, sizes = (joined([pair[at] for pair in ranges]) for at in range(2))
+    starts, ends = starts[sizes > 0] & -OS_PAGE, (starts + sizes + OS_PAGE - 1)[sizes > 0] & -OS_PAGE
+    order = np.argsort(starts)
+    starts, ends = starts[order], np.maximum.accumulate(ends[order])
+    gaps = np.flatnonzero(starts[1:] > ends[:-1])
+    return zip(np.append(starts[:1], starts[gaps + 1]).tolist(), np.append(ends[gaps], ends[-1:]).tolist(), strict=True)
+
+
+def _copied(memory: Memory, runs: Iterator[tuple[int, int]]) -> Segments:
+    buffer, spans = bytearray(), []
+    for start, end in runs:
+        whole = memory.read(start, end - start)
+        pages = range(start, start if whole else min(end, start + CHUNK), OS_PAGE)
+        for address, data in [(start, whole), *((page, memory.read(page, OS_PAGE)) for page in pages)]:
+            spans.append((address, len(data), len(buffer)))
+            buffer += data
+    return Segments(memoryview(buffer), spans)
+
+
+def distilled(table: SlotTable, strings: bool) -> Heap:
+    """A copy in which all else is zero: freed memory, stale tails of buffers, and C data but for its references."""
+    heap = table.heap
+    strings = strings and heap.has_strings
+    name_rows = None if strings else _name_strings(table)
+    names.roots(heap)
+    landmarks = column(heap.survey(table.internal_addresses())).reshape(-1, 2)
+    pages = column([(page.start, page.slot_size * page.slots) for page in heap.pages()]).reshape(-1, 2)
+    kept: list[Ranges] = [(landmarks[:, 0], landmarks[:, 1])]
+    present: list[Ranges] = [kept[0], (pages[:, 0], pages[:, 1])]
+    for part in table.parts("copying objects"):
+        kept += _kept(table, part, name_rows)
+        if part.kind.name != "slot" and (part.pointer or part.cursor.name):
+            present.append((part.start, part.bounded(np.maximum(part.capacity, part.count)) * part.stride))
+        if part.kind.points_to:
+            pointers = table.gatherer.load(table.elements(part)[0] + part.stride - WORD)
+            kept.append((pointers, np.full(len(pointers), part.kind.points_to.sizeof())))
+            present.append(kept[-1])
+    memory = _copied(heap.memory, _whole_pages(present))
+    _erase_all_but(memory, kept)
+    copy = heap.copy_onto(memory)
+    copy.has_strings = strings
+    return copy
+
+
+def _erase_all_but(memory: Segments, kept: list[Ranges]) -> None:
+    gatherer, words = Gatherer(memory), np.frombuffer(memory.buffer, np.int64)
+    keep = np.zeros(len(words), bool)
+    for starts, sizes in kept:
+        offsets = gatherer.locate(starts, sizes)
+        first, counts = (
+            offsets // WORD,
+            ((offsets + sizes + WORD - 1) // WORD - offsets // WORD) * (offsets >= 0) * (sizes > 0),
+        )
+        is_long = counts > LONG_RANGE
+        keep[progression(first, counts * ~is_long)] = True
+        for start, count in zip(first[is_long].tolist(), counts[is_long].tolist(), strict=True):
+            keep[start : start + count] = True
+    words *= keep
+
+
+def save(heap: Heap, source: str, path: str, progress: Progress) -> None:
+    assert isinstance(heap.memory, Segments)
+    roots = [Root(root.name, root.value, int(root.tier)) for root in names.roots(heap)]
+    manifest = Manifest(FORMAT, source, heap.runtime, heap.ruby, heap.has_strings, heap.anchors, roots, heap.labels)
+    manifest.source = names.printable(source)
+    buffer = heap.memory.buffer
+    with private_file(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("manifest.json", msgspec.json.encode(manifest))
+        archive.writestr("segments", np.array(heap.memory.spans(), "<i8").tobytes())
+        with archive.open("memory", "w", force_zip64=True) as member:
+            for done in range(0, len(buffer), CHUNK):
+                progress("saving", done, len(buffer))
+                member.write(buffer[done : done + CHUNK])
+    progress("saving", len(buffer), len(buffer))
+
+
+def load(path: str) -> Snapshot:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
+                raise ValueError(f"it claims to hold more than {MOST_BYTES >> 30} GiB")
+            text = archive.read("manifest.json")
+            if (version := msgspec.json.decode(text, type=Header).evilpy_snapshot) != FORMAT:
+                raise InspectionError(f"{path} is a snapshot of format {version}; this evilpy reads format {FORMAT}")
+            manifest = msgspec.json.decode(text, type=Manifest)
+            spans = np.frombuffer(archive.read("segments"), "<i8").reshape(-1, 3)
+            heap = _restored(manifest, spans, archive.read("memory"))
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        msgspec.DecodeError,
+        KeyError,
+        ValueError,
+        EOFError,
+        RuntimeError,
+        OSError,
+    ) as error:
+        raise InspectionError(
+            f"{path} is a damaged snapshot, or not one at all: {names.printable(str(error))}"
+        ) from None
+    return Snapshot(heap, path, names.printable(manifest.source))
+
+
+def _restored(manifest: Manifest, spans: Column, data: bytes) -> Heap:
+    if (spans < 0).any() or (spans > 1 << 56).any() or (spans[:, 1] + spans[:, 2] > len(data)).any():
+        raise ValueError("its segments lie outside its memory")
+    if minor_version(manifest.ruby) not in READABLE_VERSIONS or not manifest.ruby.isprintable():
+        raise ValueError(f"it is of Ruby {manifest.ruby}")
+    words = [*manifest.anchors.values(), *(root.value for root in manifest.roots)]
+    if not {"ids", "cObject"} <= manifest.anchors.keys() or any(abs(word) >> 63 for word in words if word != -1 << 63):
+        raise ValueError("its anchors are missing or out of range")
+    heap = RUNTIMES[manifest.runtime](Segments(memoryview(data), spans.tolist()), manifest.ruby, manifest.anchors)
+    heap.has_strings = manifest.has_strings
+    heap.labels = {key: names.printable(text) for key, text in manifest.labels.items()}
+    heap.saved_roots = [root._replace(name=names.printable(root.name)) for root in manifest.roots]
+    return heap

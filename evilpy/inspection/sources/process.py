@@ -1,0 +1,218 @@
+"""A running Ruby. One object is read as it runs; for the whole heap it is paused while memory is copied."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from evilpy.inspection.memory import WORD, Segments
+from evilpy.inspection.results import Change, InspectionError, Progress
+from evilpy.inspection.source import Source
+from evilpy.inspection.sources.attach import Library, Mapping, attach, library_mapping
+from evilpy.inspection.sources.cruby import CRubyHeap
+from evilpy.inspection.sources.pause import Result, while_paused
+from evilpy.inspection.sources.process_memory import LARGEST_READ, ProcessMemory, Span, reserve
+
+if TYPE_CHECKING:
+    from evilpy.inspection.slots import SlotTable
+
+ATTEMPTS = 6
+SPARSE = 4 << 20  # of a larger anonymous mapping, only the pages in use are copied
+LARGEST_FILE = 64 << 20
+LARGEST_RESERVATION = 1 << 30
+PERMISSION = (
+    "That needs the right to trace it: run evilpy as root or with CAP_SYS_PTRACE (in Docker, --cap-add SYS_PTRACE), "
+    "or as the process's own user with kernel.yama.ptrace_scope set to 0. No debugger may be attached to it."
+)
+
+
+class ProcessSource(Source):
+    def __init__(self, pid: int, write: bool, libruby: str | None) -> None:
+        self.pid, self.write, self.name = pid, write, f"pid:{pid}"
+        self.last_pause = 0.0  # seconds
+        if not os.path.exists(f"/proc/{pid}"):
+            raise InspectionError(f"there is no process {pid}")
+        with self._explained():
+            self.memory = ProcessMemory(pid, write)
+            mapping = library_mapping(self.memory.mappings(), os.readlink(f"/proc/{pid}/exe"))
+            if mapping is None:
+                raise InspectionError(f"{self.name} is not CRuby: it has no libruby")
+            self.library_path = mapping.path
+            self._library = self._open_library(mapping, libruby)
+        self.runtime = attach(self.memory, self._library, self.name)
+        super().__init__(self.name, self.runtime.ruby)
+
+    def _open_library(self, mapping: Mapping, libruby: str | None) -> Library:
+        """Through the process's own root, for it may be in a container; or its own mapping, if the file was replaced."""
+        mapped = f"/proc/{self.pid}/map_files/{mapping.start:x}-{mapping.end:x}"
+        path = libruby or (mapped if mapping.path.endswith(" (deleted)") else f"/proc/{self.pid}/root{mapping.path}")
+        try:
+            return Library(path, mapping.start)
+        except OSError as error:
+            raise InspectionError(
+                f"cannot read {libruby or mapping.path}: {error.strerror}. Supply a copy with --libruby"
+            ) from None
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except PermissionError:
+            raise InspectionError(f"not permitted to read {self.name}. {PERMISSION}") from None
+        except (FileNotFoundError, ProcessLookupError):
+            raise self._exited() from None
+        except OSError as error:
+            raise InspectionError(f"cannot read {self.name}: {error.strerror}") from None
+
+    def _exited(self) -> InspectionError:
+        return InspectionError(f"{self.name} has exited")
+
+    def _require_alive(self) -> None:
+        if not self.memory.readable(self.runtime.anchors["ids_variable"], WORD):
+            raise self._exited()
+
+    def heap(self) -> CRubyHeap:
+        self._require_alive()
+        return self.runtime.heap(self.memory)
+
+    def paused(self, work: Callable[[], Result]) -> Result:
+        self._require_alive()
+        try:
+            with self._explained():
+                result, self.last_pause = while_paused(self.pid, work)
+        finally:
+            self._require_alive()  # a process that is killed meanwhile leaves a copy full of holes
+        return result
+
+    def _copy_pages(self) -> CRubyHeap:
+        """The slots alone. Sizes and class names are read from the running process afterwards."""
+        heap = self.heap()
+        page_size = heap.layout.HEAP_PAGE_ALIGN
+        expected = len(heap.page_pointers()) * page_size
+        buffer = reserve(2 * expected + (64 << 20))
+        ctypes.memset(
+            ctypes.addressof(ctypes.c_char.from_buffer(buffer)), 0, expected
+        )  # page faults would prolong the pause
+
+        def copy() -> tuple[CRubyHeap, list[Span]]:
+            moment, spans = self.heap(), []
+            for index, page in enumerate(moment.pages()[: len(buffer) // page_size]):
+                body = page.start & -page_size
+                spans.append((body, page.start + page.slots * page.slot_size - body, index * page_size))
+            self.memory.copy(spans, buffer)
+            return moment, spans
+
+        moment, spans = self.paused(copy)
+        moment.memory = Segments(memoryview(buffer), spans, self.memory)
+        return moment
+
+    def _copy_everything(self) -> CRubyHeap:
+        """A first copy, made while the process runs, takes the page faults and all that is read-only."""
+        with self._explained():
+            copier = _Copier(self.memory)
+            copier.copy(with_files=True)
+        return self.runtime.heap(self.paused(lambda: copier.copy(with_files=False)))
+
+    def slot_table(self, progress: Progress, slots_only: bool) -> SlotTable:
+        """A process that is caught while it compacts, or while it lists a new page, is let go and caught again."""
+        from evilpy.inspection.slots import SlotTable
+
+        for attempt in range(1, ATTEMPTS + 1):
+            progress("copying memory", 0, 1)
+            try:
+                table = SlotTable(self._copy_pages() if slots_only else self._copy_everything(), self.name, progress)
+            except InspectionError:
+                self._require_alive()
+                if attempt == ATTEMPTS:
+                    raise
+                continue
+            progress("copying memory", 1, 1)
+            if not (table.type == getattr(table.heap.layout, "T_MOVED", 0)).any():
+                return table
+            time.sleep(0.01 * attempt)
+        table.notes.append(
+            "The process was compacting each time it was paused, so some references lead to T_MOVED slots."
+        )
+        return table
+
+    def facts(self) -> dict[str, str]:
+        return {"library": self.library_path, **super().facts(), "last pause": f"{self.last_pause * 1000:.1f} ms"}
+
+    def set_frozen(self, address: int, frozen: bool) -> Change:
+        from evilpy.inspection.sources import edits
+
+        return edits.set_frozen(self._writable(), address, frozen)
+
+    def set_class(self, address: int, klass: int) -> Change:
+        from evilpy.inspection.sources import edits
+
+        return edits.set_class(self._writable(), address, klass)
+
+    def _writable(self) -> ProcessSource:
+        if not self.write:
+            raise self._read_only()
+        return self
+
+
+class _Copier:
+    """Gives each stretch of the address space a place in one buffer, which it keeps from one copy to the next."""
+
+    def __init__(self, memory: ProcessMemory) -> None:
+        self.memory = memory
+        self.buffer = reserve(4 * sum(mapping.end - mapping.start for mapping in self._wanted()) + (1 << 30))
+        self.places: dict[int, tuple[int, int]] = {}
+        self.used = 0
+
+    def _wanted(self) -> Iterator[Mapping]:
+        for mapping in self.memory.mappings():
+            size, is_file = mapping.end - mapping.start, mapping.path.startswith("/")
+            if is_file:
+                wanted = mapping.permissions[0] == "r" and size <= LARGEST_FILE and not mapping.path.startswith("/dev/")
+            else:  # compaction protects pages that are in use
+                wanted = not mapping.path.startswith("[v") and (
+                    mapping.permissions[0] == "r" or size <= LARGEST_RESERVATION
+                )
+            if wanted and mapping.permissions[3] == "p":
+                yield mapping
+
+    def _place(self, start: int, size: int) -> int:
+        offset, room = self.places.get(start, (0, 0))
+        if size > room:
+            offset, room = self.places[start] = self.used, size + (size >> 15 << 12)
+            self.used += room
+        if offset + size > len(self.buffer):
+            raise InspectionError("the process grew too quickly to be copied")
+        return offset
+
+    def copy(self, with_files: bool) -> Segments:
+        stretches: list[list[Mapping]] = []
+        for mapping in self._wanted():
+            last = stretches[-1][-1] if stretches else None
+            if last and last.end == mapping.start and _is_constant(last) == _is_constant(mapping):
+                stretches[-1].append(mapping)
+            else:
+                stretches.append([mapping])
+        whole, pieces = [], []
+        for stretch in stretches:
+            start, size = stretch[0].start, stretch[-1].end - stretch[0].start
+            is_new = self.places.get(start, (0, 0))[1] < size
+            whole.append((start, size, offset := self._place(start, size)))
+            for mapping in stretch if with_files or is_new or not _is_constant(stretch[0]) else ():
+                for address, length in self._runs(mapping):
+                    ends = range(address, address + length, LARGEST_READ)
+                    pieces += [(at, min(LARGEST_READ, address + length - at), offset + at - start) for at in ends]
+        self.memory.copy(pieces, self.buffer)
+        return Segments(memoryview(self.buffer), whole)
+
+    def _runs(self, mapping: Mapping) -> Iterator[tuple[int, int]]:
+        if mapping.path.startswith("/") or mapping.end - mapping.start < SPARSE:
+            return iter([(mapping.start, mapping.end - mapping.start)])
+        return self.memory.touched(mapping)
+
+
+def _is_constant(mapping: Mapping) -> bool:
+    return mapping.path.startswith("/") and mapping.permissions[1] != "w"

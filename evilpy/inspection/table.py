@@ -1,0 +1,150 @@
+"""Every object of a heap as columns, sorted by address. The whole-heap views know no more of a source than this."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evilpy.inspection.columns import column, factorize, positions_in
+from evilpy.inspection.cursor import Column
+from evilpy.inspection.graph import Edges, Graph
+from evilpy.inspection.heap import Root, signed
+from evilpy.inspection.results import Change, InspectionError, Problem, Progress, Summary, Tally
+
+Rows: TypeAlias = "Column | slice"
+ALL = slice(None)
+
+
+class Labels(NamedTuple):
+    """A name for each row, as a code into a list of names. The empty name stands for none."""
+
+    names: list[str]
+    codes: Column
+
+    def merged(self) -> Labels:
+        """With one code for each name, since two classes can have the same."""
+        names = list(dict.fromkeys(self.names))
+        places = {name: place for place, name in enumerate(names)}
+        return Labels(names, column([places[name] for name in self.names])[self.codes])
+
+    def texts(self) -> NDArray[np.object_]:
+        return np.array(self.names, object)[self.codes]
+
+
+class PageTypes(NamedTuple):
+    start: int
+    slot_size: int
+    types: NDArray[np.uint8]
+
+
+class ObjectTable(ABC):
+    address: Column
+    type: NDArray[np.uint8]
+    klass: Column  # as the slot has it, or 0 for an internal object
+    slot_size: Column
+    bytes: Column
+    frozen: NDArray[np.bool_]
+    type_names: dict[int, str]
+    free_slots = 0
+    page_size: int
+    has_strings = True
+    sites: Labels | None = None
+
+    def __init__(self, source: str, ruby: str, progress: Progress) -> None:
+        self.source, self.ruby, self.progress = source, ruby, progress
+        self.notes: list[str] = []
+
+    @abstractmethod
+    def class_name(self, klass: int) -> str:
+        """Past singleton and include classes; empty when there is none."""
+
+    @abstractmethod
+    def summary(self, address: int) -> Summary: ...
+
+    @abstractmethod
+    def pages(self) -> Iterator[PageTypes]: ...
+
+    @abstractmethod
+    def edges(self) -> Iterator[Edges]: ...
+
+    @abstractmethod
+    def roots(self) -> list[Root]: ...
+
+    @abstractmethod
+    def edge_name(self, holder: int, target: int) -> str: ...
+
+    @abstractmethod
+    def blind_spots(self) -> str:
+        """What could hold an object without showing as a holder, as the end of a sentence."""
+
+    @abstractmethod
+    def fingerprints(self, strings: bool) -> Column:
+        """A number that changes when an object does."""
+
+    @abstractmethod
+    def change_since(self, earlier: ObjectTable, address: int) -> Change: ...
+
+    @abstractmethod
+    def problems(self, limit: int) -> list[Problem]: ...
+
+    @abstractmethod
+    def json_lines(self, strings: bool) -> Iterator[str]:
+        """The heap in the format of ObjectSpace.dump_all."""
+
+    def __len__(self) -> int:
+        return len(self.type)
+
+    def rows_of(self, addresses: Column) -> Column:
+        """-1 for a word that is no object's address."""
+        return positions_in(self.address, addresses)
+
+    def row_of(self, address: int) -> int:
+        row = int(self.rows_of(column([signed(address)]))[0])
+        if row < 0:
+            raise InspectionError(f"{self.summary(address).label} is not an object in the heap, so nothing can hold it")
+        return row
+
+    def summary_of(self, row: int) -> Summary:
+        return self.summary(int(self.address[row]))
+
+    def type_name(self, code: int) -> str:
+        return self.type_names.get(code, f"T_{code:#04x}")
+
+    @cached_property
+    def types(self) -> Labels:
+        return Labels([self.type_name(code) for code in range(32)], column(self.type))
+
+    @cached_property
+    def classes(self) -> Labels:
+        known, codes = factorize(self.klass)
+        return Labels([self.class_name(klass) for klass in known.tolist()], codes).merged()
+
+    @cached_property
+    def kinds(self) -> Labels:
+        """An object's class, or its type when it has none."""
+        names, codes = self.classes
+        classless = np.array([not name for name in names], bool)[codes]
+        return Labels(names + self.types.names, np.where(classless, self.types.codes + len(names), codes))
+
+    @cached_property
+    def all_roots(self) -> list[Root]:
+        return self.roots()
+
+    @cached_property
+    def graph(self) -> Graph:
+        return Graph(len(self), list(self.edges()))
+
+    def total(self, rows: Rows = ALL) -> Tally:
+        return Tally(len(self.bytes[rows]), int(self.bytes[rows].sum()))
+
+    def tally(self, labels: Labels, rows: Rows = ALL) -> dict[str, Tally]:
+        """Largest first."""
+        codes = labels.codes[rows]
+        counts, sizes = np.bincount(codes), np.bincount(codes, self.bytes[rows])
+        found = [(labels.names[code], Tally(int(counts[code]), int(sizes[code]))) for code in np.flatnonzero(counts)]
+        return dict(sorted(found, key=lambda pair: (-pair[1].bytes, pair[0])))
