@@ -4,6 +4,7 @@ import sys
 from collections.abc import Sequence
 
 from evilpy.compiler.codegen.program import generate
+from evilpy.compiler.errors import RubySyntaxError
 from evilpy.compiler.iseq import Iseq
 from evilpy.compiler.parser.context import MAX_NESTING
 from evilpy.compiler.parser.program import data_section, parse
@@ -31,5 +32,7 @@ def compile_source(
     sys.setrecursionlimit(limit + MAX_NESTING * _FRAMES_PER_LEVEL)
     try:
         return generate(parse(source, path, line, name, outer, core), path, core)
+    except RecursionError:  # each chain may be as deep as the limit, and chains may lie within one another
+        raise RubySyntaxError("nesting this deep is not supported", path, line, 1) from None
     finally:
         sys.setrecursionlimit(limit)

@@ -25,7 +25,10 @@ def _assignment(parser: Parser, node: Syntax) -> Node:
     if right.type in ("test_pattern", "match_pattern"):  # `a = b in c` matches the assignment's value
         parser.text.parenthesize(node.start_byte, field(right, "value").end_byte)
     operator = field(node, "operator").type[:-1] if node.type == "operator_assignment" else ""
+    in_method = parser.here.in_method
+    parser.here.in_method = in_method and not operator  # Ruby lets `A ||= b` pass in a method
     destination = target(parser, left)
+    parser.here.in_method = in_method
     if type(destination) is Targets and len(destination.items) == 1 and parser.source[left.end_byte - 1] != ord(","):
         destination = destination.items[0] if type(destination.items[0]) is Targets else destination  # (a, b) = c
     value = element(parser, right)

@@ -1,12 +1,13 @@
 """Readers for calls and operators. This is where `a -1` is settled: arithmetic if `a` is a variable, else a call."""
 
 import re
+from itertools import groupby
 
 from evilpy.compiler.iseq import LAST_MATCH, Str, Sym
-from evilpy.compiler.parser.context import Misread, Parser, Syntax, field, parts, reads
+from evilpy.compiler.parser.context import MAX_NESTING, Misread, Parser, Syntax, field, parts, reads
 from evilpy.compiler.parser.control import condition
 from evilpy.compiler.parser.definitions import block_scope
-from evilpy.compiler.parser.literals import NUMBERS, argument_list, number
+from evilpy.compiler.parser.literals import NUMBERS, argument_list, is_command, number
 from evilpy.compiler.parser.names import KEYWORDS, NUMBERED, is_constant, note_name
 from evilpy.compiler.tree import (
     NIL,
@@ -31,6 +32,7 @@ _LINKS = {"call": "receiver", "element_reference": "object", "binary": "left"}
 _LOGICAL = {"&&": "&&", "and": "&&", "||": "||", "or": "||"}
 _EQUALITY = ("==", "!=", "===", "<=>", "=~", "!~")
 _UNARY = {"-": "-@", "+": "+@", "~": "~"}
+_AWAIT_OPERAND = ("return", "break", "next", "range")
 _VALUES = ("instance_variable", "class_variable", "global_variable", "self")
 
 
@@ -41,6 +43,10 @@ def _chain(parser: Parser, node: Syntax) -> Node:
     while node.type in _LINKS and (inner := node.child_by_field_name(_LINKS[node.type])) is not None:
         links.append(node)
         node = inner
+    if len(links) > MAX_NESTING:
+        _check_chain(parser, links)
+    if node.type in _AWAIT_OPERAND:
+        _settle_operand(parser, node, links[-1])
     result = _call(parser, node, None) if node.type == "call" else parser.value(node)
     for link in reversed(links):
         if link.type == "binary":
@@ -52,12 +58,22 @@ def _chain(parser: Parser, node: Syntax) -> Node:
     return result
 
 
+def _check_chain(parser: Parser, links: list[Syntax]) -> None:
+    """Later steps do recurse along a chain under `defined?`, and wherever it turns from && to || or back."""
+    operators = [_LOGICAL.get(field(link, "operator").type) if link.type == "binary" else None for link in links]
+    if parser.only_asking or sum(1 for _ in groupby(operators)) > MAX_NESTING:
+        parser.too_deep(links[0])
+
+
 def _call(parser: Parser, node: Syntax, receiver: Node | None) -> Node:
     method, arguments = node.child_by_field_name("method"), node.child_by_field_name("arguments")
     name = "call" if method is None else parser.spelling(method)
     style: CallStyle = "plain"
     if method is not None and arguments is not None and parser.source[arguments.start_byte] in b"-+*&[/%<?:":
         _settle_command(parser, method, arguments, receiver is None)
+    block = node.child_by_field_name("block")
+    if arguments is not None and parser.source[arguments.start_byte] != ord("("):
+        _check_command(parser, node, arguments, block)
     if receiver is not None:
         style = "safe" if field(node, "operator").type == "&." else "plain"
         name = name[0] if name in ("!@", "~@") else name
@@ -72,7 +88,7 @@ def _call(parser: Parser, node: Syntax, receiver: Node | None) -> Node:
             receiver, style = None, "builtin"
     note_name(parser, name)
     call = Call(receiver, name, (), parser.line(method or node), style)
-    return _with_arguments(parser, call, parts(arguments) if arguments else [], node.child_by_field_name("block"))
+    return _with_arguments(parser, call, parts(arguments) if arguments else [], block)
 
 
 def _with_arguments(parser: Parser, call: Call, arguments: list[Syntax], literal_block: Syntax | None) -> Call:
@@ -103,6 +119,27 @@ def _settle_command(parser: Parser, method: Syntax, arguments: Syntax, is_bare: 
         raise Misread
 
 
+def _check_command(parser: Parser, node: Syntax, arguments: Syntax, block: Syntax | None) -> None:
+    receiver = node.child_by_field_name("receiver")
+    if parser.source[arguments.start_byte] == ord("{"):  # `a { b => c }` has a block, and no hash
+        parser.text.insert(arguments.start_byte + 1, b";")
+    elif receiver is not None and is_command(receiver):  # or the next do block would go to an argument
+        parser.text.parenthesize(receiver.start_byte, receiver.end_byte)
+    elif block is not None and block.type == "block":
+        parser.unexpected(block)
+
+
+def _settle_operand(parser: Parser, node: Syntax, link: Syntax) -> None:
+    """In `return +1`, `return[1]` and `a../b/`, what tree-sitter took for an operator starts an operand."""
+    token = link.children[1]
+    if node.children[-1].is_named:
+        return
+    if token.type == "+":
+        parser.text.mask(token.start_byte, b"~")
+    elif token.type in ("[", "-", "*", "/", "%", "::"):
+        parser.text.insert(token.start_byte, b" ")
+
+
 def _index(parser: Parser, node: Syntax, receiver: Node) -> Node:
     block = node.child_by_field_name("block")
     arguments = parts(node)[1 : -1 if block else None]
@@ -116,7 +153,7 @@ def _binary(parser: Parser, node: Syntax, left: Node) -> Node:
         if type(left) is Logical and left.operator == _LOGICAL[operator] and isinstance(left.operands, list):
             left.operands.append(parser.read(right))  # a long chain stays flat
             return left
-        return Logical(_LOGICAL[operator], [left, parser.read(right)])
+        return Logical(_LOGICAL[operator], [left, parser.read(right)], parser.line(node))
     if operator in _EQUALITY and right.type == "binary" and field(right, "operator").type in _EQUALITY:
         parser.unexpected(field(right, "operator"))
     if operator == "+" and _starts_argument(parser, field(node, "left"), left, token):
@@ -131,6 +168,8 @@ def _starts_argument(parser: Parser, node: Syntax, left: Node, sign: Syntax) -> 
         return False
     if node.type == "call":
         return node.children[-1] == node.child_by_field_name("method")
+    if node.type in ("yield", "super"):
+        return not parts(node)
     return node.type in ("identifier", "constant") and type(left) in (Call, ConstantName)
 
 
@@ -158,6 +197,10 @@ def _with_named_captures(parser: Parser, call: Call) -> Node:
 def _unary(parser: Parser, node: Syntax) -> Node:
     token, operand = field(node, "operator"), field(node, "operand")
     operator, line = parser.spelling(token), parser.line(node)
+    if operator == " ":
+        return parser.read(operand)
+    if operator in ("not", "defined?") and operand.type == "parenthesized_statements":
+        _extend_operand(parser, token, operand)
     if operator == "defined?":
         return _defined(parser, operand)
     if operator in ("!", "not"):
@@ -167,6 +210,13 @@ def _unary(parser: Parser, node: Syntax) -> Node:
     if token.type == "+" and operand.type == "binary":  # +a ** b is (+a) ** b, as with ~
         parser.text.mask(token.start_byte, b"~")
     return Call(parser.value(operand), _UNARY[operator], (), line)
+
+
+def _extend_operand(parser: Parser, keyword: Syntax, operand: Syntax) -> None:
+    """In `not (a) > b` the operand goes on after the parentheses. It does for tree-sitter if the space looks like ~."""
+    goes_on = re.compile(rb"[ \t]*[-+*/%&|^<>=!?.:\[]").match(parser.source, operand.end_byte)
+    if goes_on and parser.source[keyword.end_byte : operand.start_byte].endswith(b" "):
+        parser.text.mask(operand.start_byte - 1, b"~")
 
 
 def _defined(parser: Parser, operand: Syntax) -> Node:

@@ -102,7 +102,10 @@ class Parser:
     def descend(self, node: Syntax) -> None:
         self._depth += 1
         if self._depth > MAX_NESTING:
-            self.fail(node, f"nesting deeper than {MAX_NESTING} levels is not supported")
+            self.too_deep(node)
+
+    def too_deep(self, node: Syntax) -> NoReturn:
+        self.fail(node, f"nesting deeper than {MAX_NESTING} levels is not supported")
 
     def ascend(self) -> None:
         self._depth -= 1

@@ -44,7 +44,7 @@ def condition(parser: Parser, node: Syntax) -> Node:
 def _as_condition(parser: Parser, node: Node) -> Node:
     match node:
         case Logical(operator, operands):
-            return Logical(operator, [_as_condition(parser, operand) for operand in operands])
+            return Logical(operator, [_as_condition(parser, operand) for operand in operands], node.line)
         case Operation("newrange", exclusive, [first, last]):
             return _flip_flop(parser, first, last, bool(exclusive))
         case Literal(IntegerRange(first, last, exclusive)):
@@ -190,7 +190,11 @@ def _cleanup(parser: Parser, node: Syntax) -> Node:
 
 @reads("rescue_modifier")
 def _rescue_modifier(parser: Parser, node: Syntax) -> Node:
-    return Rescue(parser.read(field(node, "body")), [([], None, _handler(parser, field(node, "handler")))])
+    body = parser.read(field(node, "body"))
+    clauses: list[tuple[list[Node], Node | None, Node]] = [([], None, _handler(parser, field(node, "handler")))]
+    if field(node, "body").type == "assignment" and type(body) is Assign and type(body.target) is Targets:
+        return body._replace(value=Rescue(body.value, clauses))
+    return Rescue(body, clauses)
 
 
 @reads("break", "next", "redo", "retry", "return")
@@ -224,4 +228,4 @@ def _within_method(parser: Parser) -> bool:
     here = parser.here
     while here.outer is not None and (here.is_singleton_class or here.scope.kind == "block"):
         here = here.outer
-    return here.scope.kind != "class"
+    return here.scope.outermost().kind == "method"

@@ -2,6 +2,7 @@
 
 from evilpy.compiler.iseq import Sym
 from evilpy.compiler.parser.context import Parser, Syntax, field, parts, reads
+from evilpy.compiler.parser.literals import NUMBERS
 from evilpy.compiler.parser.names import NUMBERED, is_constant
 from evilpy.compiler.parser.parameters import read_parameters
 from evilpy.compiler.tree import (
@@ -18,6 +19,7 @@ from evilpy.compiler.tree import (
 )
 
 _DEFINEE = Operation("putspecialobject", "cbase")
+_LITERALS = ("string", "subshell", "regex", "array", "lambda", "simple_symbol", "delimited_symbol", *NUMBERS)
 
 
 def _body(parser: Parser, node: Syntax) -> None:
@@ -31,9 +33,8 @@ def _body(parser: Parser, node: Syntax) -> None:
 def _method(parser: Parser, node: Syntax) -> Node:
     owner = node.child_by_field_name("object")
     singleton = parser.value(owner) if owner else None
-    if owner and (owner.type in ("string", "regex", "array") or (type(singleton) is Literal and singleton.value)):
-        if owner.type not in ("true", "identifier"):
-            parser.fail(owner, "cannot define singleton method for literals")
+    if owner and owner.type in _LITERALS:
+        parser.fail(owner, "cannot define singleton method for literals")
     name_syntax, body = field(node, "name"), node.child_by_field_name("body")
     name = _method_name(parser, name_syntax)
     if name in NUMBERED:

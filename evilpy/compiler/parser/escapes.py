@@ -77,25 +77,21 @@ def regexp_source(raw: bytes, delimiter: bytes) -> bytes:
     return re.sub(b"(?s)" + _BYTE_ESCAPE, expand, raw) if b"\\" in raw else raw
 
 
-def dedent(pieces: list[bytes], escapes: bool) -> list[bytes]:
+def dedent(pieces: list[bytes]) -> list[bytes]:
     """Take the common indentation off the pieces of text around a heredoc's interpolations.
 
-    Each line starts after a newline, the first one too. Blank lines, and lines that continue another, do not count.
+    Each line starts after a newline, the first one too. Blank lines do not count.
     """
-    line_start = (rb"(?s)\\.|" if escapes else b"") + rb"\n([ \t]*)"
+    line_start = rb"\n([ \t]*)"
     widths = [
         len(found[1].expandtabs())
         for index, piece in enumerate(pieces, 1)
         for found in re.finditer(line_start, piece)
-        if found[1] is not None
-        and piece[found.end() : found.end() + 1] != b"\n"
-        and (found.end() < len(piece) or index < len(pieces))
+        if piece[found.end() : found.end() + 1] != b"\n" and (found.end() < len(piece) or index < len(pieces))
     ]
     width = min(widths, default=0)
 
     def trim(found: re.Match[bytes]) -> bytes:
-        if found[1] is None:
-            return found[0]
         count = min(width, len(found[1]))
         while len(found[1][:count].expandtabs()) > width:
             count -= 1

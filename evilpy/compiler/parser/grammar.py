@@ -9,11 +9,25 @@ from evilpy.compiler.errors import RubySyntaxError
 from evilpy.compiler.parser.text import Text
 
 _RUBY = tree_sitter.Language(tree_sitter_ruby.language())
+_HEREDOC_WORDS = 700  # bytes on one line
 _PARSER = tree_sitter.Parser(_RUBY)
 
 
 def syntax_tree(source: bytes) -> tree_sitter.Node:
     return _PARSER.parse(source).root_node
+
+
+def check_heredoc_words(text: Text) -> None:
+    """tree-sitter keeps the words of open heredocs in a buffer of 1 KiB, and crashes on overflowing it."""
+    line_end = room = -1
+    for found in re.finditer(rb"""<<[-~]?(?:(["'`])(?:(?!\1).)*+\1|[\w\x80-\xff]+)""", text.shown):
+        if found.start() > line_end:
+            line_end, room = text.shown.find(b"\n", found.start()), _HEREDOC_WORDS
+        elif text.shown[found.start() - 1 : found.start()].isalnum() and len(found[0]) <= 250:  # a<<b<<c
+            continue
+        room -= len(found[0]) + 2
+        if room < 0 or len(found[0]) > 250:
+            raise text.error(found.start(), "so many heredocs on one line, or so long a word for one, is not supported")
 
 
 def explain_failure(text: Text) -> RubySyntaxError:

@@ -1,5 +1,7 @@
 """Readers for numbers, ranges, arrays, hashes and lists of arguments."""
 
+import re
+
 from evilpy.compiler.iseq import IntegerRange, Sym
 from evilpy.compiler.parser.context import Parser, Syntax, field, parts, reads
 from evilpy.compiler.parser.names import bare_name
@@ -21,6 +23,8 @@ from evilpy.compiler.tree import (
 
 NUMBERS = ("integer", "float", "rational", "complex")
 _BASES = {"0x": 16, "0b": 2, "0o": 8, "0d": 10}
+# A range is endless at the end of a line only if the next line cannot start its end.
+_RANGE_GOES_ON = rb"(?:[ \t]*(?:#.*)?\n)++[ \t]*+(?![])},;]|(?:end|else|elsif|when|in|then|rescue|ensure|__END__)\b|\Z)"
 _ANONYMOUS = {"*": "rest", "**": "keyword rest", "&": "block", "...": "..."}
 
 
@@ -69,6 +73,8 @@ def _range(parser: Parser, node: Syntax) -> Node:
     for end in ends:
         if end is not None and end.type == "range":
             parser.fail(end, "unexpected range operator; .. and ... are non-associative")
+    if ends[1] is None and (gap := re.compile(_RANGE_GOES_ON).match(parser.source, node.end_byte)):
+        parser.text.join_lines(*gap.span())
     first, last = (NIL if end is None else parser.value(end) for end in ends)
     exclusive = field(node, "operator").type == "..."
     match first, last:
@@ -79,7 +85,9 @@ def _range(parser: Parser, node: Syntax) -> Node:
 
 @reads("array", "right_assignment_list")
 def _array(parser: Parser, node: Syntax) -> Node:
-    return ArrayLiteral(value_list(parser, parts(node)), parser.line(node))
+    for item in parts(node):
+        reject_command(parser, item)
+    return ArrayLiteral(value_list(parser, parts(node)), parser.line(node) if node.type == "array" else 0)
 
 
 @reads("hash")
@@ -103,12 +111,17 @@ def argument_list(parser: Parser, nodes: list[Syntax]) -> tuple[list[Node], Hash
     """Positional arguments, keywords and the block argument."""
     positional: list[Node] = []
     pairs: list[tuple[Node | None, Node]] = []
-    block = None
+    block, line = None, 0
     for node in nodes:
         kind = node.type
         if block is not None:
             parser.fail(node, "unexpected argument after a block argument")
+        if len(nodes) > 1:
+            reject_command(parser, node)
+        if kind.endswith("_pattern") or (kind == "binary" and field(node, "operator").type in ("and", "or")):
+            parser.unexpected(node.children[1])
         if kind in ("pair", "hash_splat_argument"):
+            line = line or parser.line(node)
             pairs.append(_pair(parser, node))
         elif kind == "block_argument":
             block = _operand(parser, node, "&")
@@ -120,7 +133,20 @@ def argument_list(parser: Parser, nodes: list[Syntax]) -> tuple[list[Node], Hash
             block = _anonymous(parser, node, "&", forwarding=True)
         else:
             positional.append(element(parser, node))
-    return positional, HashLiteral(pairs) if pairs else None, block
+    return positional, HashLiteral(pairs, line) if pairs else None, block
+
+
+def is_command(node: Syntax) -> bool:
+    """Whether this is a call with arguments that no parentheses enclose."""
+    arguments = node.child_by_field_name("arguments")
+    return arguments is not None and arguments.children[0].type != "("
+
+
+def reject_command(parser: Parser, node: Syntax) -> None:
+    """In a list, `a b` is most likely a missing comma. If it is really `a -b`, the first reading changes the text."""
+    if is_command(node):
+        parser.read(node)
+        parser.unexpected(field(node, "arguments"))
 
 
 def element(parser: Parser, node: Syntax) -> Node:

@@ -16,7 +16,7 @@ from evilpy.compiler.tree import (
 
 # tree-sitter takes a keyword for a name wherever the keyword itself could not stand.
 KEYWORDS = frozenset(
-    "BEGIN END alias and begin break case class def defined? do else elsif end ensure false for if in module next nil "  # noqa: SIM905
+    "BEGIN END alias and begin break case class def defined? do else elsif end ensure false for if in module next nil "
     "not or redo rescue retry return self super then true undef unless until when while yield "
     "__FILE__ __LINE__ __ENCODING__".split()
 )
@@ -76,9 +76,9 @@ def _keyword(parser: Parser, node: Syntax, name: str) -> Node:
         return string_literal(parser, Str(parser.text.path.encode(errors="surrogateescape")), parser.line(node))
     if name == "__ENCODING__":
         return ConstantName(top_constant("Encoding"), parser.encoding.replace("-", "_"), parser.line(node))
-    if name in ("nil", "true", "false", "self"):
-        return _special_value(parser, node)
-    parser.unexpected(node)
+    if name not in ("nil", "true", "false", "self"):
+        parser.unexpected(node)
+    return _special_value(parser, node)
 
 
 def string_literal(parser: Parser, text: Str, line: int) -> Node:

@@ -252,7 +252,7 @@ class _Matcher:
     def _key(self, node: Syntax) -> str:
         if node.type == "hash_key_symbol":
             return self.parser.spelling(node)
-        match symbol(self.parser, node, quoted(self.parser, node)):
-            case Literal(Sym(name)):
-                return name
-        self.parser.fail(node, "symbol literal with interpolation is not allowed")
+        key = symbol(self.parser, node, quoted(self.parser, node))
+        if type(key) is not Literal or type(key.value) is not Sym:
+            self.parser.fail(node, "symbol literal with interpolation is not allowed")
+        return key.value.name

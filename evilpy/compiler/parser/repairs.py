@@ -11,13 +11,29 @@ from evilpy.compiler.tree import Scope
 _NAME = rb"[a-z_\x80-\xff][\w\x80-\xff]*+"
 _NOT_CODE = frozenset({"comment", "string_content", "heredoc_content", "escape_sequence", "uninterpreted"})
 
-# A pattern, and the byte that tree-sitter sees in place of each byte of the pattern's group.
+# A pattern, and the byte that tree-sitter sees in place of each byte of the pattern's groups.
 _MASKS = [
     (rb"->\s*\(\s*(;)", b" "),  # ->(;local)
     (rb"->\s*\([^;(){}]*[^\s;(){}]\s*(;)", b","),  # ->(parameter; local)
     (rb"\bdef\s+(?:\w+\.)?([A-Z])\w*=[ (]?[\w(]", b"x"),  # def Name=(value)
-    (rb"(?:\bdef\s+|\.)!(@)", b" "),  # def !@
+    (rb"(?:\bdef\s+|[.:])!(@)", b" "),  # def !@
+    (rb"(?:^|[\n(,=]) *%(=)[^=\n]*(=)", b"|"),  # %=text=
+    (rb"(?m)\b([A-Z_])[A-Z_\d]*[ \t]+$", b"X"),  # with spaces after it, a heredoc's word does not end it
+    (rb"\\(u)\{ *\}", b"n"),  # "\u{}"
     (rb"\$\w*([\x80-\xff]+)", b"x"),  # a global with an accent
+]
+# Patterns after which a space is needed.
+_SPACES = [
+    rb"\.\.(?=/)",  # /a/../b/
+    rb"(?<![.\w:])(?:return|break|next)(?=\()",  # return(a if b)
+    rb"(?<![:\w]):\w+(?=[=!]=(?!>)|=~)",  # :a==b
+    rb" \?(?=\w\w)",  # a? ?bc : d
+    rb"[\"'] *%(?=[(\[])",  # "format" %(a)
+]
+# Patterns whose group is a line break that does not end the statement.
+_JOINS = [
+    rb"((?:#.*)?\n(?:[ \t]*#.*\n)*)[ \t]*(?:\|\||(?:and|or)(?![\w:?!]))",  # an operator that starts a line
+    rb"(?:\bin|=>) (?:\w+: [^\n,]*,\s*)*?\w+:[^\n,]*,( *\n)\s*\w+:",  # a hash pattern with no braces
 ]
 
 
@@ -27,13 +43,15 @@ def repair(text: Text, root: Syntax, scope: Scope) -> None:
     if not text.changed:
         _mask_unknown_forms(text, root)
         _parenthesize_endless_commands(text, root)
+        _space_out(text, root)
     if not text.changed:
         _separate_operator(text, root, scope)
 
 
-def _in_code(text: Text, root: Syntax, pattern: bytes) -> Iterator[re.Match[bytes]]:
+def _in_code(text: Text, root: Syntax, pattern: bytes, at_end: bool = False) -> Iterator[re.Match[bytes]]:
     for found in re.finditer(pattern, text.shown):
-        leaf = root.descendant_for_byte_range(found.start(), found.start() + 1)
+        position = found.end() - 1 if at_end else found.start()
+        leaf = root.descendant_for_byte_range(position, position + 1)
         if leaf is not None and leaf.type not in _NOT_CODE:
             yield found
 
@@ -50,7 +68,45 @@ def _mask_strange_bytes(text: Text) -> None:
 def _mask_unknown_forms(text: Text, root: Syntax) -> None:
     for pattern, replacement in _MASKS:
         for found in _in_code(text, root, pattern):
-            text.mask(found.start(1), replacement * len(found[1]))
+            for group, original in enumerate(found.groups(), 1):
+                text.mask(found.start(group), replacement * len(original))
+    for found in _in_code(text, root, rb"[(,]\s*(&\s+)(?=[\w:@)])"):  # & block
+        text.mask(found.start(1), found[1][1:] + b"&")
+    for found in _in_code(text, root, rb"(?m)^[ \t]*[\w.]+[?!]? (\+)[^\s=].*,"):  # command +1, 2
+        around = root.descendant_for_byte_range(found.start(1), found.end())
+        if around is not None and around.has_error:
+            text.mask(found.start(1), b"~")
+
+
+def _space_out(text: Text, root: Syntax) -> None:
+    for found in _in_code(text, root, rb"->( *)[\w*&][^\n{}|]*?[=:][^\n{}|]*?(?= *\{| do\b)"):  # -> a = b { }
+        text.parenthesize(found.end(1), found.end())
+    for pattern in _SPACES:
+        for found in _in_code(text, root, pattern, at_end=True):
+            text.insert(found.end(), b" ")
+    for pattern in _JOINS:
+        for found in _in_code(text, root, pattern, at_end=True):
+            start = found.start(1)
+            leaf = root.descendant_for_byte_range(start, start + 1)
+            is_comment = leaf is not None and leaf.type == "comment" and leaf.start_byte == start
+            text.join_lines(start if is_comment else text.shown.index(b"\n", start), found.end(1))
+
+
+def mask_embedded_documents(text: Text, root: Syntax) -> None:
+    """tree-sitter takes =begin and =end for such anywhere, but Ruby does only at the start of a line."""
+    for found in re.finditer(rb"=begin", text.shown):
+        start = found.start()
+        leaf = root.descendant_for_byte_range(start, start + 1)
+        if leaf is None or (leaf.type in _NOT_CODE and (leaf.type != "comment" or leaf.start_byte != start)):
+            continue
+        document = re.compile(rb"(?m)^=begin(?=\s)(?s:.*?)^=end(?=\s).*").match(text.shown, start)
+        if document is None:
+            if leaf.type == "comment":
+                text.insert(start + 1, b" ")
+        elif leaf.end_byte != document.end():
+            text.mask(start, re.sub(rb".", b"#", document[0]))
+        if text.changed:
+            return
 
 
 def _parenthesize_endless_commands(text: Text, root: Syntax) -> None:
@@ -70,18 +126,19 @@ def _first_expression(source: bytes, start: int) -> Syntax | None:
         end = source.find(b"\n", end) + 1 or len(source)
         node = next(iter(parts(syntax_tree(source[start:end]))), None)
         if node is not None and not node.has_error and not source[start + node.end_byte : end].startswith(b","):
-            while node.type.endswith("_modifier") and node.type != "rescue_modifier":
+            while node.type.endswith("_modifier"):
                 node = parts(node)[0]
             return node
     return None
 
 
 def _separate_operator(text: Text, root: Syntax, scope: Scope) -> None:
-    """In `n /2`, `n %m`, `n <<S` and `n ?a :b` no literal begins if n is a variable. Tell tree-sitter of the first.
+    """In `n /2`, `n %m`, `n <<S`, `n [0] = 1` and `n ?1 :2` no literal begins if n is a variable.
 
-    Without a tree the scopes are unknown, so this guesses. The reader of names checks the guess later.
+    Respace the first such place. Without a tree the scopes are unknown, so this is a guess, which the reader of names
+    checks later.
     """
-    for found in _in_code(text, root, rb"(?<![\w@$:])([@$]*\w+[?!]?)( *)(/|%|<<|\?)[^\s=]"):
+    for found in _in_code(text, root, rb"(?<![\w@$:])([@$]*\w+[?!]?)( *)(/|%|<<|\?|\[)[^\s=]"):
         name, space, operator = found.groups()
         end = text.original_offset(found.end(1))
         is_method = text.shown[: found.start()].endswith(b".")
@@ -94,7 +151,10 @@ def _separate_operator(text: Text, root: Syntax, scope: Scope) -> None:
             if _is_sound_command(text, root, found):
                 continue
             text.assumed_locals[end] = True
-        text.insert(found.end(3), b" ")
+        if operator == b"[":
+            text.mask(found.end(1), operator + space)
+        else:
+            text.insert(found.end(3), b" ")
         if text.changed:
             return
 

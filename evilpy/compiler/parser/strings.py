@@ -14,6 +14,7 @@ from evilpy.compiler.parser.names import note_name, string_literal
 from evilpy.compiler.tree import ArrayLiteral, Call, Interpolation, Literal, Node, Operation
 
 Piece = Str | Node  # decoded text, or an interpolated expression
+_SYMBOL = r"@{0,2}[^\0-@\[-^`{-~][^\0-/:-@\[-^`{-~]*[?!=]?|\$.+|\W+"
 
 
 def _split(parser: Parser, start: int, end: int, children: Iterable[Syntax]) -> tuple[list[bytes], list[Syntax]]:
@@ -21,17 +22,17 @@ def _split(parser: Parser, start: int, end: int, children: Iterable[Syntax]) -> 
     texts, holes = [], [child for child in children if child.type == "interpolation"]
     for hole in holes:
         first = hole.start_byte if parser.source[hole.start_byte] == ord("#") else hole.start_byte - 1
-        texts.append(parser.source[start:first])
+        texts.append(parser.text.untouched(start, first))
         start = hole.end_byte
-    return [*texts, parser.source[start:end]], holes
+    return [*texts, parser.text.untouched(start, end)], holes
 
 
 def _delimiters(parser: Parser, node: Syntax) -> tuple[bytes, int, int]:
     """A literal's opening, and the offsets of what lies between that and its closing."""
     children = node.children
-    start, end = children[0].end_byte, children[-1].start_byte
-    while node.type.endswith("array") and end < node.end_byte - 1:
-        end += 1
+    start, end = children[0].end_byte, children[-1].start_byte if node.type == "regex" else node.end_byte - 1
+    if parser.source[start - 1 : start].isspace():
+        parser.fail(node, "a % literal with white space for its delimiters is not supported")
     return parser.source[node.start_byte : start], start, end
 
 
@@ -121,6 +122,10 @@ def _plain_string(parser: Parser, node: Syntax) -> Node:
 
 @reads("chained_string")
 def _chained_string(parser: Parser, node: Syntax) -> Node:
+    for each in parts(node)[1:]:
+        if parser.source[each.start_byte] == ord("%"):  # "format" %[a, b]
+            parser.text.insert(each.start_byte + 1, b" ")
+            parser.unexpected(each)
     return _string(parser, node, [piece for each in parts(node) for piece in quoted(parser, each)])
 
 
@@ -137,8 +142,8 @@ def _delimited_symbol(parser: Parser, node: Syntax) -> Node:
 @reads("simple_symbol")
 def _simple_symbol(parser: Parser, node: Syntax) -> Node:
     name = parser.spelling(node)[1:]
-    if name[-1] == "=" and name[0] not in "=<>!$" and parser.source[node.end_byte] in b"=~":  # :a==b
-        parser.text.insert(node.end_byte - 1, b" ")
+    if not re.fullmatch(_SYMBOL, name):
+        parser.fail(node, "invalid symbol")
     note_name(parser, name)
     return Literal(Sym(name.removesuffix("@") if name in ("!@", "~@") else name), parser.line(node))
 
@@ -191,7 +196,7 @@ def _heredoc(parser: Parser, node: Syntax) -> Node:
     body = _heredoc_body(parser, node, start, end, word)
     texts, holes = _split(parser, start, end, body.named_children)
     if opening.startswith(b"~"):
-        texts = escapes.dedent(texts, escapes=quote != b"'")
+        texts = escapes.dedent(texts)
     texts[0] = texts[0][1:]
     after, parser.heredoc_end = parser.heredoc_end, 0
     pieces = _weave(parser, node, texts, holes, bytes if quote == b"'" else escapes.unescape)
@@ -209,7 +214,7 @@ def _find_terminator(parser: Parser, node: Syntax, start: int, word: bytes, inde
         ):
             return line_start, position + len(word)
     message = f'unterminated heredoc; can\'t find string "{word.decode(errors="replace")}" anywhere before EOF'
-    parser.fail(node, message, incomplete=True)
+    raise parser.text.error(node.start_byte, message, incomplete=True)
 
 
 def _heredoc_body(parser: Parser, node: Syntax, start: int, end: int, word: bytes) -> Syntax:

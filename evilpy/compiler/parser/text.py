@@ -1,8 +1,8 @@
 """The source text, and the disguises under which tree-sitter reads it as Ruby would.
 
 tree-sitter does not know which names are locals, and has gaps of its own. Where it goes wrong we change what it sees
-and parse again. A mask replaces bytes for tree-sitter alone, and we still read the real ones. An insertion adds a space
-or a parenthesis for both. Neither adds a line, so line numbers hold.
+and parse again. A mask replaces bytes for tree-sitter alone, and we still read the real ones. An insertion adds a
+space, a parenthesis or the like for both. Neither adds a line, so line numbers hold.
 """
 
 import re
@@ -59,6 +59,12 @@ class Text:
         self.insert(start, b"(")
         self.insert(end, b")")
 
+    def join_lines(self, start: int, end: int) -> None:
+        """Make the white space and comments between two offsets part of one logical line."""
+        for found in re.compile(rb"(#.*)?(?<!\\)\n").finditer(self.shown, start, end):
+            self.mask(found.start(), b" " * len(found[1] or b""))
+            self.insert(found.end() - 1, b"\\")
+
     def apply_changes(self) -> None:
         masked = bytearray(self.original)
         for position, byte in self._masks.items():
@@ -77,6 +83,10 @@ class Text:
 
     def original_offset(self, offset: int) -> int:
         return offset - self._inserted_so_far[bisect_right(self._insertion_ends, offset) - 1]
+
+    def untouched(self, start: int, end: int) -> bytes:
+        """The original bytes between two offsets. Literals are read so, in case a repair took one for code."""
+        return self.original[self.original_offset(start) : self.original_offset(end)]
 
     def error(self, offset: int, message: str, incomplete: bool = False) -> RubySyntaxError:
         position = min(self.original_offset(offset), len(self.original) - 1)
