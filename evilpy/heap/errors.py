@@ -39,6 +39,7 @@ class Corruption(Raise):
         self.field = field
         self.value = value
         self.problem = problem
+        self.explained = False
 
 
 def not_supported(feature: str) -> Raise:

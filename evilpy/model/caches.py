@@ -33,6 +33,7 @@ class Caches:
     def __init__(self, heap: Heap) -> None:
         self.heap = heap
         self.methods: defaultdict[Value, dict[int, CallableMethod | None]] = defaultdict(dict)
+        self.allocators: dict[Value, int] = {}
         # For each slot or block, the classes whose cached answers were read from it.
         self.readers: defaultdict[int, set[Value]] = defaultdict(set)
         self.listeners: list[Callable[[set[Value]], None]] = []
@@ -47,13 +48,17 @@ class Caches:
     def outdate(self, classes: Iterable[Value]) -> None:
         heap, outdated = self.heap, set(classes)
         for klass in sorted(outdated):
-            self.methods.pop(klass, None)
+            self._forget(klass)
             if klass == CONSTANTS:
                 heap.vm_global_constant_state[STATE] += 1
             elif not heap.tampered or (is_object(heap, klass) and fits(heap, heap.RClass_ptr[klass], 1, EXT_SIZE)):
                 heap.ext_class_serial[heap.RClass_ptr[klass]] = next_class_serial(heap)
         for listener in self.listeners:
             listener(outdated)
+
+    def _forget(self, klass: Value) -> None:
+        self.methods.pop(klass, None)
+        self.allocators.pop(klass, None)
 
     def cell_changed(self, cell: int) -> None:
         if cell in self.readers:
@@ -95,7 +100,7 @@ class Caches:
         dead = [cell for cell in self.readers if not (0 < cell < limit and is_live(cell))]
         dead_classes = {cell for cell in dead if cell in self.readers.pop(cell)}
         for klass in dead_classes:
-            self.methods.pop(klass, None)
+            self._forget(klass)
         if dead_classes:
             for classes in self.readers.values():
                 classes -= dead_classes
@@ -103,5 +108,6 @@ class Caches:
     def clear(self) -> None:
         """Forgets everything without writing a byte. The caller drops the inline caches."""
         self.methods.clear()
+        self.allocators.clear()
         self.readers.clear()
         self._sealed.clear()

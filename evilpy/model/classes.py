@@ -55,8 +55,15 @@ def new_class(model: Model, parent: Value) -> Value:
 
 
 def allocator_of(model: Model, klass: Value) -> int:
-    allocators = (model.ext_allocator[model.RClass_ptr[link]] for link in chain(model, klass))
-    return next(filter(None, allocators), NO_ALLOCATOR)
+    known = model.caches.allocators
+    if klass not in known:
+        allocator = 0
+        for link in chain(model, klass):
+            model.caches.rely_on(klass, link, model.RClass_ptr[link])
+            if allocator := model.ext_allocator[model.RClass_ptr[link]]:
+                break
+        known[klass] = allocator or NO_ALLOCATOR
+    return known[klass]
 
 
 def set_allocator(model: Model, klass: Value, allocator: int) -> None:

@@ -55,10 +55,7 @@ def class_of(model: Model, value: Value) -> Value:
 
 @kernel
 def _is_class_slot(model: Model, word: int) -> bool:
-    if not is_object(model, word):
-        return False
-    kind = model.flags[word] & T_MASK
-    return kind == T_CLASS or kind == T_MODULE or kind == T_ICLASS
+    return is_object(model, word) and model.flags[word] & T_MASK in (T_CLASS, T_MODULE, T_ICLASS)
 
 
 @kernel

@@ -21,7 +21,17 @@ class CallableMethod:
     the body. `defined_class` is the link that `super` carries on from.
     """
 
-    __slots__ = ("body", "defined_class", "definition", "entry", "invoke", "kind", "visibility", "visible_entry")
+    __slots__ = (
+        "body",
+        "cref",
+        "defined_class",
+        "definition",
+        "entry",
+        "invoke",
+        "kind",
+        "visibility",
+        "visible_entry",
+    )
 
     def __init__(self, model: Model, visible_entry: Value, entry: Value, defined_class: Value) -> None:
         self.visible_entry = visible_entry
@@ -33,6 +43,7 @@ class CallableMethod:
         # The VM fills these in on the first call; see vm/invocation.py.
         self.invoke: Any = None
         self.body: Any = None
+        self.cref = 0
 
 
 def find_method(model: Model, klass: Value, name: int) -> CallableMethod | None:
@@ -50,7 +61,7 @@ def find_super_method(model: Model, klass: Value, defined_class: Value, name: in
 
 
 def search_entry(model: Model, klass: Value, start: Value, name: int) -> tuple[Value, Value]:
-    """The first entry for a name from `start` on and the link that holds it, or zeros. `klass` will rely on the walk."""
+    """The first entry for a name from `start` on and the link that holds it, or zeros. `klass` relies on the walk."""
     rely_on = model.caches.rely_on
     rely_on(klass, klass, model.RClass_ptr[klass])
     for link in chain(model, start):

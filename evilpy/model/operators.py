@@ -15,44 +15,8 @@ from structs.evilvm import BASIC_OPERATORS
 from structs.ruby26 import REDEFINED_OP_BITS
 
 FLAG_SIZE = 2
-OPERATOR_NAMES = dict(
-    zip(
-        BASIC_OPERATORS,
-        [
-            "+",
-            "-",
-            "*",
-            "/",
-            "%",
-            "==",
-            "===",
-            "<",
-            "<=",
-            "<<",
-            "[]",
-            "[]=",
-            "length",
-            "size",
-            "empty?",
-            "succ",
-            ">",
-            ">=",
-            "!",
-            "!=",
-            "=~",
-            "freeze",
-            "-@",
-            "max",
-            "min",
-            "call",
-            "&",
-            "|",
-            "hash",
-            "pack",
-        ],
-        strict=True,
-    )
-)
+_METHODS = "+ - * / % == === < <= << [] []= length size empty? succ > >= ! != =~ freeze -@ max min call & | hash pack"
+OPERATOR_NAMES = dict(zip(BASIC_OPERATORS, _METHODS.split(), strict=True))
 _ARITHMETIC = ("PLUS", "MINUS", "MULT", "DIV", "MOD", "EQ", "EQQ", "NEQ", "LT", "LE", "GT", "GE")
 _SIZES = ("LENGTH", "SIZE", "EMPTY_P")
 WATCHED = {

@@ -19,12 +19,8 @@ from structs.ruby26 import ID_ENTRY_UNIT, SPECIAL_SHIFT, SYMBOL_FLAG, T_MASK, T_
 
 # The parser's tokens are their own IDs: a punctuation mark is its character code, and the longer ones start at 128.
 OPERATOR_IDS = {mark: ord(mark) for mark in string.punctuation if mark != "_"}
-OPERATOR_IDS |= {
-    name: 128 + index
-    for index, name in enumerate(
-        ["..", "...", "+@", "-@", "**", "<=>", "<<", ">>", "<=", ">=", "==", "===", "!=", "=~", "!~", "[]", "[]="]
-    )
-}
+_LONG_OPERATORS = ".. ... +@ -@ ** <=> << >> <= >= == === != =~ !~ [] []="
+OPERATOR_IDS |= {name: 128 + index for index, name in enumerate(_LONG_OPERATORS.split())}
 
 _NAME = re.compile(r"(@@|@|\$|)((?:[^\W\d]|[^\0-\x7f])(?:\w|[^\0-\x7f])*)(=?)")
 _SIGIL_SCOPES = {"@@": c.ID_CLASS, "@": c.ID_INSTANCE, "$": c.ID_GLOBAL}

@@ -1,0 +1,3 @@
+"""Array, Hash, Range, Enumerable and their kin."""
+
+FEATURES = ()

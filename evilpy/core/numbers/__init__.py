@@ -1,0 +1,3 @@
+"""Integer, Float and the other numbers."""
+
+FEATURES = ()

@@ -1,0 +1,3 @@
+"""Objects, modules, methods, procs and exceptions."""
+
+FEATURES = ("errors", "kernel")

@@ -1,0 +1,3 @@
+"""String, Symbol, Regexp, format and pack."""
+
+FEATURES = ()

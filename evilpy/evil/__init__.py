@@ -1,0 +1,3 @@
+"""The evil edits and their checks."""
+
+FEATURES = ()

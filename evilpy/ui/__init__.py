@@ -1,0 +1,1 @@
+"""The command line, the shell, and renderings for terminals and notebooks."""

@@ -1,0 +1,1 @@
+"""The interpreter: linked code, frames, calls, unwinding, and the means to write builtins."""

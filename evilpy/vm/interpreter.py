@@ -1,0 +1,82 @@
+"""The dispatch loop, and the safepoints between its instructions."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from evilpy.heap.errors import Raise
+from evilpy.heap.heap import Value
+from evilpy.vm.code import ENTERED, SWITCHED
+from evilpy.vm.exceptions import as_unwind
+from evilpy.vm.frames import Frame
+from evilpy.vm.unwinding import Jump, unwind
+
+if TYPE_CHECKING:
+    from evilpy.vm.machine import Machine
+
+# Only a builtin that calls Ruby nests this loop, and each level takes some of the C stack.
+MAX_NESTING = 2_000
+
+
+def run(vm: Machine, base: Frame) -> Value:
+    """Runs the frames above `base` until the lowest of them returns, and gives its result.
+
+    This is also the handle scope. Every new object is a handle, so whatever the Python code below holds stays alive.
+    Handles made above this point are dropped at each safepoint, where the frames hold all that still matters.
+    """
+    handles, floor = vm.handles, len(vm.handles)
+    if vm.nesting >= MAX_NESTING:
+        vm.frame = base
+        raise Raise("SystemStackError", "stack level too deep")
+    vm.nesting += 1
+    try:
+        signal = ENTERED
+        while True:
+            try:
+                _dispatch(vm, base, floor, signal)
+            except (Exception, KeyboardInterrupt) as caught:
+                error = as_unwind(vm, caught).with_traceback(None)
+            else:
+                handles[floor:] = [base.stack.pop()]
+                return handles[floor]
+            if not unwind(vm, error, base):
+                handles[floor:] = [error.value if isinstance(error, Jump) else getattr(error, "exception", 0)]
+                raise error
+            signal = SWITCHED
+    finally:
+        vm.nesting -= 1
+        vm.frame = base
+
+
+def _dispatch(vm: Machine, base: Frame, floor: int, signal: int | None) -> None:
+    interrupt = vm.interrupt
+    while (frame := vm.frame) is not base:
+        if interrupt[0]:
+            _safepoint_in(vm, frame, floor)
+        code = frame.code
+        if signal == ENTERED:
+            code.heat += 1
+            if code.heat > vm.hot_threshold:
+                signal = vm.run_optimized(frame)
+                if signal:
+                    continue
+        instructions = code.instructions
+        signal = None
+        while not signal:
+            handler, operand = instructions[frame.pc]
+            frame.pc += 1
+            signal = handler(vm, frame, operand)
+
+
+def _safepoint_in(vm: Machine, frame: Frame, floor: int) -> None:
+    del vm.handles[floor:]
+    frame.pc += 1  # what goes wrong here is the next instruction's to catch
+    safepoint(vm)
+    frame.pc -= 1
+
+
+def safepoint(vm: Machine) -> None:
+    vm.interrupt[0] = vm.collector.stress
+    vm.collector.at_safepoint()
+    while vm.postponed:
+        vm.postponed.popleft()()
