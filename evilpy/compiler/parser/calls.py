@@ -197,6 +197,8 @@ def _with_named_captures(parser: Parser, call: Call) -> Node:
 def _unary(parser: Parser, node: Syntax) -> Node:
     token, operand = field(node, "operator"), field(node, "operand")
     operator, line = parser.spelling(token), parser.line(node)
+    if operator != "not" and operand.type.endswith("_pattern"):  # `!a in b` matches the value of `!a`
+        parser.text.parenthesize(node.start_byte, field(operand, "value").end_byte)
     if operator == " ":
         return parser.read(operand)
     if operator in ("not", "defined?") and operand.type == "parenthesized_statements":

@@ -20,6 +20,7 @@ _MASKS = [
     (rb"(?:^|[\n(,=]) *%(=)[^=\n]*(=)", b"|"),  # %=text=
     (rb"(?m)\b([A-Z_])[A-Z_\d]*[ \t]+$", b"X"),  # with spaces after it, a heredoc's word does not end it
     (rb"\\(u)\{ *\}", b"n"),  # "\u{}"
+    (rb"\}(#)#\{", b"x"),  # in a heredoc, #{a}##{b}
     (rb"\$\w*([\x80-\xff]+)", b"x"),  # a global with an accent
 ]
 # Patterns after which a space is needed.

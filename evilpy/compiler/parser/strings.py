@@ -9,7 +9,7 @@ from itertools import groupby
 
 from evilpy.compiler.iseq import Str, Sym
 from evilpy.compiler.parser import escapes
-from evilpy.compiler.parser.context import Misread, Parser, Syntax, parts, reads
+from evilpy.compiler.parser.context import Parser, Syntax, parts, reads
 from evilpy.compiler.parser.names import note_name, string_literal
 from evilpy.compiler.tree import ArrayLiteral, Call, Interpolation, Literal, Node, Operation
 
@@ -223,9 +223,9 @@ def _heredoc_body(parser: Parser, node: Syntax, start: int, end: int, word: byte
         body = body.parent
     if body is None or body.type != "heredoc_body" or body.start_byte != start:
         parser.fail(node, "a heredoc that starts inside another literal is not supported")
+    for comment in (child for child in body.children if child.type == "comment"):  # it sees one in #{a}##{b}
+        parser.text.mask(comment.start_byte, b"x")
     if body.end_byte < end:  # tree-sitter also stops at the word after an interpolation, or before spaces
         parser.text.mask(body.children[-1].start_byte, b"_" if word[:1] != b"_" else b"x")
-        if parser.text.changed:
-            raise Misread
         parser.fail(node, "this form of heredoc is not supported")
     return body
