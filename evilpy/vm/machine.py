@@ -55,6 +55,7 @@ class Machine(Model):
         self.missing_reason = "undefined"
         self.last_raise: Unwind | None = None
         self.being_described: set[Value] = set()
+        self.visits: set[tuple[int, ...]] = set()  # guards inspect, == and hash against objects that hold themselves
         self.postponed: deque[Callable[[], object]] = deque()  # runs at the next safepoint
         self.is_entered = False
         self.may_interrupt = False  # whether Ctrl-C may stop Python on the spot; see entry.py

@@ -1,3 +1,3 @@
 """Objects, modules, methods, procs and exceptions."""
 
-FEATURES = ("errors", "kernel")
+FEATURES = ("errors", "primitives", "kernel")
