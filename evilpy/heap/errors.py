@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from evilpy.heap.heap import Edit
+
 
 class Unwind(Exception):
     """Leaves Ruby frames, running their ensure clauses on the way."""
@@ -40,6 +45,11 @@ class Corruption(Raise):
         self.value = value
         self.problem = problem
         self.explained = False
+        self.edit: Edit | None = None  # the write to blame, once the fault is explained
+
+
+class Refusal(Raise):
+    """A named edit that would damage the heap."""
 
 
 def not_supported(feature: str) -> Raise:

@@ -9,6 +9,7 @@ from evilpy.heap.heap import Value
 from evilpy.vm.code import ENTERED, SWITCHED
 from evilpy.vm.exceptions import as_unwind
 from evilpy.vm.frames import Frame
+from evilpy.vm.tracing import run_traced
 from evilpy.vm.unwinding import Jump, unwind
 
 if TYPE_CHECKING:
@@ -53,6 +54,9 @@ def _dispatch(vm: Machine, base: Frame, floor: int, signal: int | None) -> None:
     while (frame := vm.frame) is not base:
         if interrupt[0]:
             _safepoint_in(vm, frame, floor)
+            if vm.tracers:
+                run_traced(vm, frame)
+                continue
         code = frame.code
         if signal == ENTERED:
             code.heat += 1
@@ -76,7 +80,7 @@ def _safepoint_in(vm: Machine, frame: Frame, floor: int) -> None:
 
 
 def safepoint(vm: Machine) -> None:
-    vm.interrupt[0] = vm.collector.stress
+    vm.interrupt[0] = vm.collector.stress or bool(vm.tracers)
     vm.collector.at_safepoint()
     while vm.postponed:
         vm.postponed.popleft()()

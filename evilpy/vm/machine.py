@@ -24,6 +24,7 @@ from evilpy.vm.frames import Frame, bottom_frame
 from evilpy.vm.interpreter import run
 from evilpy.vm.invocation import FRAME_PUSHED, run_builtin, start_block, start_call
 from evilpy.vm.objects import ALLOCATORS
+from evilpy.vm.tracing import Tracer
 from evilpy.vm.variables import const_value, global_get
 from structs.ruby26 import Qnil
 
@@ -57,6 +58,7 @@ class Machine(Model):
         self.being_described: set[Value] = set()
         self.visits: set[tuple[int, ...]] = set()  # guards inspect, == and hash against objects that hold themselves
         self.postponed: deque[Callable[[], object]] = deque()  # runs at the next safepoint
+        self.effects: set[str] = set()  # what has been done outside the heap, which no undo can take back
         self.is_entered = False
         self.may_interrupt = False  # whether Ctrl-C may stop Python on the spot; see entry.py
 
@@ -64,6 +66,8 @@ class Machine(Model):
         self.hot_threshold = NEVER
         self.run_optimized: Callable[[Frame], int | None] = lambda frame: None
         self.explain_fault: Callable[[Corruption], str] = lambda fault: fault.message
+        self.tracers: list[Tracer] = []
+        self.is_in_tracer = False
         self.on_entry: list[Callable[[], None]] = []
         self.on_reset: list[Callable[[], None]] = []
 
