@@ -1,3 +1,3 @@
 """Integer, Float and the other numbers."""
 
-FEATURES = ()
+FEATURES = ("numeric", "coercion", "arithmetic", "integer", "float", "parsing", "math")

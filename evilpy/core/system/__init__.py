@@ -1,3 +1,3 @@
 """What a program sees of the world around it: streams, files, time, loading and the collector."""
 
-FEATURES = ()
+FEATURES = ("globals", "io", "output", "paths", "loading", "program")

@@ -1,0 +1,270 @@
+"""The operators that Integer and Float share. Each is a kernel for fixnums and floats, then one slow path."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable
+
+from evilpy.core.numbers.coercion import coerce_binary, coerce_compare, coerce_relation
+from evilpy.heap.arrays import ary_alloc, ary_push, new_array
+from evilpy.heap.errors import Raise
+from evilpy.heap.heap import Value
+from evilpy.heap.kernel import kernel
+from evilpy.heap.numbers import float_value, integer_value, is_float, is_integer, new_float, new_integer
+from evilpy.heap.values import boolean, fixnum, is_truthy
+from evilpy.vm.builtins import builtin
+from evilpy.vm.conversions import to_real
+from evilpy.vm.machine import Machine
+from structs.ruby26 import FIXNUM_FLAG, Qnil
+
+FIXNUM_ZERO = fixnum(0)
+EXACT_IN_FLOAT = 1 << 53
+FIXNUM_BOUND = float(1 << 62)
+
+INTEGER_OPERATIONS: dict[str, Callable[[int, int], int]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.floordiv,
+    "%": operator.mod,
+}
+RELATIONS: dict[str, Callable[[float, float], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+def zero_division() -> Raise:
+    return Raise("ZeroDivisionError", "divided by 0")
+
+
+@kernel
+def is_plain_number(vm: Machine, value: Value) -> bool:
+    return is_integer(vm, value) or is_float(vm, value)
+
+
+@kernel
+def needs_float(vm: Machine, left: Value, right: Value) -> bool:
+    """Whether the right operand is a Float, or the left is and the right is an Integer."""
+    return is_float(vm, right) or (is_float(vm, left) and is_integer(vm, right))
+
+
+def exact_value(vm: Machine, number: Value) -> float:
+    """An int or a float. Python compares the two kinds exactly, as Ruby does."""
+    return float_value(vm, number) if is_float(vm, number) else integer_value(vm, number)
+
+
+@kernel
+def float_to_integer(vm: Machine, number: float) -> Value:
+    """Truncates."""
+    if -FIXNUM_BOUND < number < FIXNUM_BOUND:
+        return fixnum(int(number))
+    return new_integer(vm, int(check_finite(number)))
+
+
+def check_finite(number: float) -> float:
+    if not math.isfinite(number):
+        raise Raise("FloatDomainError", "NaN" if math.isnan(number) else "Infinity" if number > 0 else "-Infinity")
+    return number
+
+
+def _slow_arithmetic(vm: Machine, left: Value, name: str, right: Value) -> Value:
+    if not is_integer(vm, right):
+        return coerce_binary(vm, left, name, right)
+    if right == FIXNUM_ZERO and name in "/%":
+        raise zero_division()
+    return new_integer(vm, INTEGER_OPERATIONS[name](integer_value(vm, left), integer_value(vm, right)))
+
+
+@builtin("Integer#+", "Float#+")
+@kernel
+def plus(vm: Machine, self: Value, other: Value) -> Value:
+    if self & other & FIXNUM_FLAG:
+        return new_integer(vm, (self >> 1) + (other >> 1))
+    if needs_float(vm, self, other):
+        return new_float(vm, to_real(vm, self) + to_real(vm, other))
+    return _slow_arithmetic(vm, self, "+", other)
+
+
+@builtin("Integer#-", "Float#-")
+@kernel
+def minus(vm: Machine, self: Value, other: Value) -> Value:
+    if self & other & FIXNUM_FLAG:
+        return new_integer(vm, (self >> 1) - (other >> 1))
+    if needs_float(vm, self, other):
+        return new_float(vm, to_real(vm, self) - to_real(vm, other))
+    return _slow_arithmetic(vm, self, "-", other)
+
+
+@builtin("Integer#*", "Float#*")
+@kernel
+def multiply(vm: Machine, self: Value, other: Value) -> Value:
+    if self & other & FIXNUM_FLAG and abs(float(self >> 1) * float(other >> 1)) < FIXNUM_BOUND:
+        return new_integer(vm, (self >> 1) * (other >> 1))
+    if needs_float(vm, self, other):
+        return new_float(vm, to_real(vm, self) * to_real(vm, other))
+    return _slow_arithmetic(vm, self, "*", other)
+
+
+@kernel
+def divide_floats(dividend: float, divisor: float) -> float:
+    if divisor != 0.0:
+        return dividend / divisor
+    return dividend * math.copysign(math.inf, divisor)
+
+
+@builtin("Integer#/", "Float#/")
+@kernel
+def divide(vm: Machine, self: Value, other: Value) -> Value:
+    if self & other & FIXNUM_FLAG and other != FIXNUM_ZERO:
+        return new_integer(vm, (self >> 1) // (other >> 1))
+    if needs_float(vm, self, other):
+        return new_float(vm, divide_floats(to_real(vm, self), to_real(vm, other)))
+    return _slow_arithmetic(vm, self, "/", other)
+
+
+@kernel
+def float_modulo(dividend: float, divisor: float) -> float:
+    """flodivmod's remainder, which has the divisor's sign."""
+    if divisor == 0.0 or math.isinf(dividend):
+        return math.nan
+    remainder = math.fmod(dividend, divisor)
+    return remainder + divisor if remainder * divisor < 0.0 else remainder
+
+
+@builtin("Integer#%", "Integer#modulo", "Float#%", "Float#modulo")
+@kernel
+def modulo(vm: Machine, self: Value, other: Value) -> Value:
+    if self & other & FIXNUM_FLAG and other != FIXNUM_ZERO:
+        return fixnum((self >> 1) % (other >> 1))
+    if needs_float(vm, self, other):
+        return new_float(vm, float_modulo(to_real(vm, self), to_real(vm, other)))
+    return _slow_arithmetic(vm, self, "%", other)
+
+
+@builtin("Integer#divmod", "Float#divmod")
+@kernel
+def divmod_(vm: Machine, self: Value, other: Value) -> Value:
+    if self & other & FIXNUM_FLAG and other != FIXNUM_ZERO:
+        quotient = new_integer(vm, (self >> 1) // (other >> 1))
+        return ary_push(vm, ary_push(vm, ary_alloc(vm, vm.cArray, 2), quotient), fixnum((self >> 1) % (other >> 1)))
+    return _slow_divmod(vm, self, other)
+
+
+def _slow_divmod(vm: Machine, left: Value, right: Value) -> Value:
+    if not is_plain_number(vm, right):
+        return coerce_binary(vm, left, "divmod", right)
+    if exact_value(vm, right) == 0:
+        raise zero_division()
+    if not needs_float(vm, left, right):
+        return new_array(vm, [new_integer(vm, n) for n in divmod(integer_value(vm, left), integer_value(vm, right))])
+    dividend, divisor = check_finite(to_real(vm, left)), to_real(vm, right)
+    return new_array(vm, [float_to_integer(vm, dividend // divisor), new_float(vm, float_modulo(dividend, divisor))])
+
+
+@builtin("Integer#fdiv", "Float#fdiv", "Float#quo")
+@kernel
+def fdiv(vm: Machine, self: Value, other: Value) -> Value:
+    if _compares_as_float(vm, self) and _compares_as_float(vm, other):
+        return new_float(vm, divide_floats(to_real(vm, self), to_real(vm, other)))
+    return _slow_fdiv(vm, self, other)
+
+
+def _slow_fdiv(vm: Machine, left: Value, right: Value) -> Value:
+    if not is_plain_number(vm, right):
+        return coerce_binary(vm, left, "/" if is_float(vm, left) else "fdiv", right)
+    try:
+        return new_float(vm, exact_value(vm, left) / exact_value(vm, right))
+    except (OverflowError, ZeroDivisionError):
+        sign = 1.0 if exact_value(vm, right) >= 0 else -1.0
+        both_integers = not needs_float(vm, left, right)
+        return new_float(vm, divide_floats(to_real(vm, left), sign * 0.0 if both_integers else to_real(vm, right)))
+
+
+@builtin("Integer#-@", "Float#-@")
+@kernel
+def negate(vm: Machine, self: Value) -> Value:
+    if is_float(vm, self):
+        return new_float(vm, -float_value(vm, self))
+    return new_integer(vm, -integer_value(vm, self))
+
+
+@builtin("Integer#abs", "Integer#magnitude", "Float#abs", "Float#magnitude")
+@kernel
+def absolute(vm: Machine, self: Value) -> Value:
+    if is_float(vm, self):
+        return new_float(vm, abs(float_value(vm, self)))
+    return new_integer(vm, abs(integer_value(vm, self)))
+
+
+# Comparisons
+
+
+@kernel
+def _compares_as_float(vm: Machine, value: Value) -> bool:
+    return is_float(vm, value) or (value & FIXNUM_FLAG != 0 and abs(value >> 1) <= EXACT_IN_FLOAT)
+
+
+@builtin("Integer#==", "Integer#===", "Float#==", "Float#===")
+@kernel
+def equals(vm: Machine, self: Value, other: Value) -> bool:
+    if self & other & FIXNUM_FLAG:
+        return self == other
+    if _compares_as_float(vm, self) and _compares_as_float(vm, other):
+        return to_real(vm, self) == to_real(vm, other)
+    if other == Qnil:
+        return False
+    if is_plain_number(vm, other):
+        return exact_value(vm, self) == exact_value(vm, other)
+    return is_truthy(vm.call(other, "==", self))
+
+
+@builtin("Integer#<=>", "Float#<=>")
+@kernel
+def compare(vm: Machine, self: Value, other: Value) -> Value:
+    if self & other & FIXNUM_FLAG:
+        return fixnum(-1 if self < other else 1 if self > other else 0)
+    if _compares_as_float(vm, self) and _compares_as_float(vm, other):
+        left, right = to_real(vm, self), to_real(vm, other)
+        return fixnum(-1) if left < right else fixnum(1) if left > right else fixnum(0) if left == right else Qnil
+    return _slow_compare(vm, self, other)
+
+
+def _slow_compare(vm: Machine, number: Value, other: Value) -> Value:
+    if not is_plain_number(vm, other):
+        return coerce_compare(vm, number, "<=>", other)
+    left, right = exact_value(vm, number), exact_value(vm, other)
+    return fixnum((left > right) - (left < right)) if left <= right or left > right else Qnil
+
+
+def _relation(vm: Machine, left: Value, name: str, right: Value) -> Value:
+    if is_plain_number(vm, right):
+        return boolean(RELATIONS[name](exact_value(vm, left), exact_value(vm, right)))
+    return coerce_relation(vm, left, name, right)
+
+
+@builtin("Integer#<", "Float#<")
+@kernel
+def less(vm: Machine, self: Value, other: Value) -> Value:
+    return boolean(self < other) if self & other & FIXNUM_FLAG else _relation(vm, self, "<", other)
+
+
+@builtin("Integer#<=", "Float#<=")
+@kernel
+def less_or_equal(vm: Machine, self: Value, other: Value) -> Value:
+    return boolean(self <= other) if self & other & FIXNUM_FLAG else _relation(vm, self, "<=", other)
+
+
+@builtin("Integer#>", "Float#>")
+@kernel
+def greater(vm: Machine, self: Value, other: Value) -> Value:
+    return boolean(self > other) if self & other & FIXNUM_FLAG else _relation(vm, self, ">", other)
+
+
+@builtin("Integer#>=", "Float#>=")
+@kernel
+def greater_or_equal(vm: Machine, self: Value, other: Value) -> Value:
+    return boolean(self >= other) if self & other & FIXNUM_FLAG else _relation(vm, self, ">=", other)

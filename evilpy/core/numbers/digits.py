@@ -1,0 +1,60 @@
+"""Numbers to text and back, without Python's limit of 4,300 digits."""
+
+from __future__ import annotations
+
+import math
+
+from evilpy.heap.errors import Raise
+
+DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
+FORMATS = {2: "b", 8: "o", 16: "x"}
+SHORT = 600  # digits; Python's limit can be set no lower than 640
+
+
+def check_radix(base: int) -> int:
+    if not 2 <= base <= len(DIGITS):
+        raise Raise("ArgumentError", f"invalid radix {base}")
+    return base
+
+
+def integer_digits(number: int, base: int, width: int = 1) -> list[int]:
+    """At least `width` digits, least significant first."""
+    half = number.bit_length() // base.bit_length() // 2
+    if half > 32:
+        high, low = divmod(number, base**half)
+        return integer_digits(low, base, half) + integer_digits(high, base, width - half)
+    digits: list[int] = []
+    while number or len(digits) < width:
+        number, digit = divmod(number, base)
+        digits.append(digit)
+    return digits
+
+
+def integer_text(number: int, base: int = 10) -> str:
+    if base in FORMATS:
+        return format(number, FORMATS[base])
+    if number < 0:
+        return "-" + integer_text(-number, base)
+    if base != 10:
+        return "".join(DIGITS[digit] for digit in reversed(integer_digits(number, base)))
+    if number.bit_length() < 3 * SHORT:
+        return str(number)
+    half = number.bit_length() * 3 // 20
+    high, low = divmod(number, 10**half)
+    return integer_text(high) + integer_text(low).zfill(half)
+
+
+def parse_digits(digits: bytes, base: int) -> int:
+    if len(digits) <= SHORT:
+        return int(digits, base)
+    half = len(digits) // 2
+    scale: int = base**half
+    return parse_digits(digits[:-half], base) * scale + parse_digits(digits[-half:], base)
+
+
+def float_text(number: float) -> str:
+    """Float#to_s. Python's repr picks the same digits, and turns to an exponent at the same sizes."""
+    if not math.isfinite(number):
+        return "NaN" if math.isnan(number) else "Infinity" if number > 0 else "-Infinity"
+    mantissa, marker, exponent = repr(number).partition("e")
+    return f"{mantissa}{'' if '.' in mantissa else '.0'}{marker}{exponent}"

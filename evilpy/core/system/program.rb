@@ -1,0 +1,39 @@
+# Ending a program.
+
+module Kernel
+  module_function
+
+  def exit(status = true) = Kernel.raise(SystemExit.new(true == status || false == status ? status : Primitive.to_int(status), "exit"))
+
+  def abort(message = Primitive.undefined)
+    if Primitive.is_undefined(message)
+      $stderr.write($!.full_message(highlight: false)) if $!
+      Kernel.exit(false)
+    end
+    $stderr.puts(message = Primitive.to_str(message))
+    Kernel.raise SystemExit.new(1, message)
+  end
+
+  def exit!(status = false)
+    Primitive.forget_exit_handlers
+    Kernel.exit(status)
+  end
+
+  def at_exit(&handler)
+    Primitive.raise(ArgumentError, "called without a block") unless handler
+    Primitive.set_postexe(handler)
+    handler
+  end
+end
+
+module RubyVM::Program
+  # $! is whatever the innermost rescue clause holds, so the handler runs inside one.
+  def self.run_handler(handler, exception)
+    return handler.call unless exception
+    begin
+      Kernel.raise exception
+    rescue Exception
+      handler.call
+    end
+  end
+end
