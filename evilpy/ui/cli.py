@@ -1,42 +1,31 @@
-"""The command line."""
+"""The command line. Commands load on use, so that each pays only for what it needs."""
 
 from __future__ import annotations
 
+import importlib
+import io
 import sys
-from pathlib import Path
 
 import click
 
-from evilpy.core.startup import new_machine
-from evilpy.heap.errors import Raise
-from evilpy.heap.strings import str_text
-from evilpy.model.classes import class_name
-from evilpy.model.ivars import ivar_get
-from evilpy.vm.backtraces import locations
-from evilpy.vm.entry import entered
-from evilpy.vm.evaluation import start_main_script
-from structs.ruby26 import Qnil
+# Each of these is `command` in the module of its name in evilpy.ui.commands. The rest come from the table of verbs.
+COMMANDS = ("run",)
 
 
-@click.group()
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*COMMANDS]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in COMMANDS:
+            command: click.Command = importlib.import_module(f"evilpy.ui.commands.{cmd_name}").command
+            return command
+        return None
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="evilpy", prog_name="evilpy")
 def main() -> None:
     """See and edit Ruby's memory."""
-
-
-@main.command()
-@click.option("-e", "code")
-@click.option("--gc-stress", is_flag=True)
-@click.argument("file", required=False)
-def run(code: str | None, gc_stress: bool, file: str) -> None:
-    """Run Ruby."""
-    vm = new_machine()
-    vm.collector.stress = vm.interrupt[0] = gc_stress
-    try:
-        with entered(vm):
-            vm.finish(start_main_script(vm, code.encode() if code else Path(file).read_bytes(), file or "-e"))
-    except Raise as error:
-        if not error.exception:
-            sys.exit(f"{error.message} ({error.class_name})")
-        message, record = (ivar_get(vm, error.exception, vm.intern(name)) for name in ("mesg", "bt_locations"))
-        trace = "".join(f"\n\tfrom {line}" for line in locations(vm, record)) if record != Qnil else ""
-        sys.exit(f"{'' if message == Qnil else str_text(vm, message)} ({class_name(vm, error.exception)}){trace}")
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")
