@@ -120,10 +120,9 @@ def make_metaclass(model: Model, klass: Value) -> Value:
 def singleton_class(model: Model, value: Value) -> Value:
     if value in (Qnil, Qtrue, Qfalse):
         return class_of(model, value)
-    kind = type_of(model, value)
-    if is_immediate(value) or kind in (T_BIGNUM, T_FLOAT, T_SYMBOL) or _is_interned(model, value):
+    if not can_have_singleton(model, value):
         raise Raise("TypeError", "can't define singleton")
-    if kind == T_CLASS:
+    if has_type(model, value, T_CLASS):
         metaclass = make_metaclass(model, value)
         make_metaclass(model, metaclass)
         return metaclass
@@ -135,8 +134,11 @@ def singleton_class(model: Model, value: Value) -> Value:
     return model.klass[value]
 
 
-def _is_interned(model: Model, value: Value) -> bool:
-    return has_type(model, value, T_STRING) and model.flags[value] & RSTRING_FSTR != 0
+def can_have_singleton(model: Model, value: Value) -> bool:
+    """Not an object that stands for all that equal it: a number, a Symbol or an interned String."""
+    if is_immediate(value) or type_of(model, value) in (T_BIGNUM, T_FLOAT, T_SYMBOL):
+        return False
+    return not (has_type(model, value, T_STRING) and model.flags[value] & RSTRING_FSTR)
 
 
 def name_string(model: Model, module: Value) -> Value:

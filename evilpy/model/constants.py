@@ -78,10 +78,24 @@ def _christen(model: Model, module: Value, namespace: Value, name: int) -> None:
     if not permanent and class_note(model, module, "__tmp_classpath__") != Qundef:
         return
     path = ("" if namespace == model.cObject else f"{module_name(model, namespace)}::") + model.id_name(name)
-    text = model.fstring(path.encode(errors="surrogateescape"), US_ASCII if path.isascii() else UTF_8)
-    set_class_note(model, module, "__classpath__" if permanent else "__tmp_classpath__", text)
+    set_class_note(model, module, "__classpath__" if permanent else "__tmp_classpath__", _path_string(model, path))
     if permanent:
         st_delete(model, iv_table(model, module), model.intern("__tmp_classpath__"))
         for inner_name, entry in const_entries(model, module).items():
             if is_module(model, model.const_value[entry]):
                 _christen(model, model.const_value[entry], module, inner_name)
+
+
+def _path_string(model: Model, path: str) -> Value:
+    return model.fstring(path.encode(errors="surrogateescape"), US_ASCII if path.isascii() else UTF_8)
+
+
+def set_temporary_name(model: Model, module: Value, path: str | None, seen: tuple[Value, ...] = ()) -> None:
+    """Renames a module that has no permanent name, and those inside it."""
+    st_delete(model, iv_table(model, module), model.intern("__tmp_classpath__"))
+    if path:
+        set_class_note(model, module, "__tmp_classpath__", _path_string(model, path))
+    for name, entry in const_entries(model, module).items():
+        inner = model.const_value[entry]
+        if is_module(model, inner) and inner not in (module, *seen) and not has_permanent_name(model, inner):
+            set_temporary_name(model, inner, path and f"{path}::{model.id_name(name)}", (module, *seen))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
+
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import Value
 from evilpy.heap.id_table import id_table_create
@@ -45,6 +47,18 @@ def prepend_module(model: Model, klass: Value, module: Value) -> None:
             _move_methods_to_origin(model, target, empty)
     for target in targets:
         _splice(model, target, target, module, search_superclasses=False)
+
+
+def copy_mixins(model: Model, copy: Value, original: Value) -> None:
+    """Gives a class's copy include classes of its own, for the same modules in the same order."""
+    links = list(takewhile(lambda link: link == original or has_type(model, link, T_ICLASS), chain(model, original)))
+    origin = links.index(origin_of(model, original))
+    for link in reversed(links[origin + 1 :]):
+        if origin_of(model, link) == link:
+            include_module(model, copy, module_of(model, link))
+    for link in reversed(links[1:origin]):
+        if origin_of(model, link) == link:
+            prepend_module(model, copy, module_of(model, link))
 
 
 def _refuse_cycle(model: Model, klass: Value, module: Value, verb: str) -> None:

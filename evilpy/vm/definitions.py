@@ -18,7 +18,7 @@ from evilpy.model.methods import ALIAS, ISEQ, PRIVATE, PUBLIC, UNDEF, add_method
 from evilpy.vm.conversions import as_string, inspect, is_overridden
 from evilpy.vm.exceptions import describe_receiver, name_error
 from evilpy.vm.frames import Frame
-from evilpy.vm.variables import const_set, const_value
+from evilpy.vm.variables import announce_constant, const_define, const_set, const_value
 from structs.evilvm import CREF_PUSHED_BY_EVAL
 from structs.ruby26 import CONST_PRIVATE, T_CLASS, T_MODULE, Qnil, Qundef
 
@@ -97,8 +97,14 @@ def alias_method(vm: Machine, klass: Value, name: int, original: int) -> None:
     define_method(vm, klass, name, definition, method.visibility)
 
 
+def warn_if_vital(vm: Machine, action: str, name: str) -> None:
+    if name in ("object_id", "__id__", "__send__", "initialize"):
+        vm.warn(f"{action} '{name}' may cause serious problems")
+
+
 def undef_method(vm: Machine, klass: Value, name: int) -> None:
     check_modifiable(vm, klass)
+    warn_if_vital(vm, "undefining", vm.id_name(name))
     instance_method(vm, klass, name)
     add_method(vm, klass, name, new_definition(vm, UNDEF, name), PUBLIC)
     run_method_hook(vm, klass, "undefined", name)
@@ -128,9 +134,10 @@ def open_class(vm: Machine, info: ClassInfo, namespace: Value, parent: Value) ->
         return const_set(vm, namespace, name, new_module(vm))
     if existing == Qundef:
         parent = check_superclass(vm, parent) if info.has_superclass else vm.cObject
-        klass = const_set(vm, namespace, name, new_class(vm, parent))
+        klass = const_define(vm, namespace, name, new_class(vm, parent))
         if is_overridden(vm, parent, "inherited"):
             vm.call(parent, "inherited", klass)
+        announce_constant(vm, namespace, name)
         return klass
     if info.has_superclass and superclass(vm, existing) != parent:
         raise Raise("TypeError", f"superclass mismatch for class {info.name}")

@@ -49,7 +49,18 @@ def prepare_to_raise(vm: Machine, exception: Value) -> Value:
     cause = current_exception(vm)
     if cause not in (Qnil, exception) and ivar_lookup(vm, exception, vm.intern("cause")) == Qundef:
         ivar_set(vm, exception, vm.intern("cause"), cause)
+        # The cause's own is now settled, so raising it again cannot close a circle.
+        ivar_set(vm, cause, vm.intern("cause"), ivar_get(vm, cause, vm.intern("cause")))
     return exception
+
+
+def causes(vm: Machine, exception: Value) -> list[Value]:
+    """An exception, its cause, the cause of that, and so on."""
+    found: dict[Value, None] = {}
+    while exception != Qnil and exception not in found:
+        found[exception] = None
+        exception = ivar_get(vm, exception, vm.intern("cause"))
+    return list(found)
 
 
 def current_exception(vm: Machine) -> Value:

@@ -102,6 +102,10 @@ class Machine(Model):
             text = new_text(self, f"{self.location()}: warning: {message}\n")
             self.call(self.core_class("Warning"), "warn", text)
 
+    def warn_deprecated(self, message: str) -> None:
+        if is_truthy(self.call(self.core_class("Warning"), "[]", self.symbol("deprecated"))):
+            self.warn(message)
+
     # Looking around
 
     @property

@@ -12,14 +12,14 @@ from evilpy.heap.kernel import Function
 from evilpy.heap.st import st_insert, st_lookup
 from evilpy.heap.strings import str_text
 from evilpy.heap.values import has_type
-from evilpy.model.classes import attached_object, iv_table, module_name, singleton_class
+from evilpy.model.classes import attached_object, can_have_singleton, iv_table, module_name, singleton_class
 from evilpy.model.constants import const_delete, const_entry, const_store, search_const
-from evilpy.model.hierarchy import chain, ext_of, is_module, is_singleton, module_of
+from evilpy.model.hierarchy import chain, class_of, ext_of, is_module, is_singleton, module_of
 from evilpy.vm.conversions import check_frozen, inspect, is_overridden
 from evilpy.vm.exceptions import name_error
 from evilpy.vm.frames import cref_chain, find_variable
 from structs.evilvm import CREF_PUSHED_BY_EVAL, CREF_SINGLETON
-from structs.ruby26 import CONST_PRIVATE, T_MODULE, Qnil, Qundef
+from structs.ruby26 import CONST_DEPRECATED, CONST_PRIVATE, T_MODULE, Qnil, Qundef
 
 if TYPE_CHECKING:
     from evilpy.vm.machine import Machine
@@ -35,7 +35,13 @@ def cref_class(vm: Machine, cref: Value) -> Value:
 
 def lexical_modules(vm: Machine, cref: Value) -> list[Value]:
     """Module.nesting, and then Object for the top level."""
-    return [cref_class(vm, level) for level in cref_chain(vm, cref) if not vm.flags[level] & CREF_PUSHED_BY_EVAL]
+    return [_scope_class(vm, level) for level in cref_chain(vm, cref) if not vm.flags[level] & CREF_PUSHED_BY_EVAL]
+
+
+def _scope_class(vm: Machine, cref: Value) -> Value:
+    """Text can be evaluated inside an Integer or a Symbol, though they can have no singleton class."""
+    holder = vm.cref_klass[cref]
+    return cref_class(vm, cref) if can_have_singleton(vm, holder) else class_of(vm, holder)
 
 
 # Constants
@@ -48,7 +54,13 @@ def const_value(vm: Machine, owner: Value, name: int, entry: int) -> Value:
         entry = const_entry(vm, owner, name)
         if entry and vm.const_value[entry] == Qundef and loaded:
             const_delete(vm, owner, name)
+    if entry and vm.const_flag[entry] & CONST_DEPRECATED:
+        vm.warn_deprecated(f"constant {module_name(vm, owner)}::{vm.id_name(name)} is deprecated")
     return vm.const_value[entry] if entry else Qundef
+
+
+def is_awaiting_autoload(vm: Machine, entry: int) -> bool:
+    return vm.const_value[entry] == Qundef
 
 
 def _search_places(vm: Machine, cref: Value, name: int) -> Iterator[tuple[Value, int]]:
@@ -76,15 +88,29 @@ def scoped_const(vm: Machine, module: Value, name: int, probing: bool = False) -
     owner, entry = search_const(vm, module, name)
     if owner == vm.cObject != module:
         return Qundef
-    if entry and vm.const_flag[entry] & CONST_PRIVATE:
-        if probing or is_overridden(vm, module, "const_missing"):
-            return Qundef
-        text = vm.id_name(name)
-        raise name_error(vm, f"private constant {module_name(vm, owner)}::{text} referenced", text, owner)
+    if entry and vm.const_flag[entry] & CONST_PRIVATE and (probing or refuses_private(vm, module, owner, name, entry)):
+        return Qundef
     return const_value(vm, owner, name, entry)
 
 
+def refuses_private(vm: Machine, module: Value, owner: Value, name: int, entry: int) -> bool:
+    """A private constant is an error, unless the module has a const_missing of its own to ask."""
+    if not vm.const_flag[entry] & CONST_PRIVATE:
+        return False
+    if is_overridden(vm, module, "const_missing"):
+        return True
+    text = vm.id_name(name)
+    raise name_error(vm, f"private constant {module_name(vm, owner)}::{text} referenced", text, owner)
+
+
 def const_set(vm: Machine, module: Value, name: int, value: Value) -> Value:
+    const_define(vm, module, name, value)
+    announce_constant(vm, module, name)
+    return value
+
+
+def const_define(vm: Machine, module: Value, name: int, value: Value) -> Value:
+    """An assignment, short of its hook."""
     if not is_module(vm, module):
         raise Raise("TypeError", f"{inspect(vm, module)} is not a class/module")
     check_frozen(vm, module)
@@ -99,9 +125,12 @@ def const_set(vm: Machine, module: Value, name: int, value: Value) -> Value:
     frame = vm.program_frame()
     file = vm.fstring(frame.code.iseq.path.encode(errors="surrogateescape")) if frame else Qnil
     const_store(vm, module, name, value, file, frame.line if frame else 0)
+    return value
+
+
+def announce_constant(vm: Machine, module: Value, name: int) -> None:
     if is_overridden(vm, module, "const_added"):
         vm.call(module, "const_added", vm.id_symbol(name))
-    return value
 
 
 # Class variables

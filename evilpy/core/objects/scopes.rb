@@ -1,0 +1,5 @@
+# Only Kernel#binding and Proc#binding make a Binding.
+
+class Binding
+  undef self.new
+end
