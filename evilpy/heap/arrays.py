@@ -91,12 +91,17 @@ def ary_alloc(heap: Heap, klass: Value, capacity: int) -> Value:
 
 
 @kernel
-def ary_reallocate(heap: Heap, array: Value, capacity: int, headroom: int) -> None:
-    """Moves the elements to a buffer of the array's own, `headroom` elements from its start."""
+def _check_capacity(capacity: int) -> None:
     if capacity > LARGEST_BLOCK // WORD:
         if capacity > ARY_MAX_SIZE:
             raise Raise("ArgumentError", "array size too big")
         raise Raise("NoMemoryError", "failed to allocate memory")
+
+
+@kernel
+def ary_reallocate(heap: Heap, array: Value, capacity: int, headroom: int) -> None:
+    """Moves the elements to a buffer of the array's own, `headroom` elements from its start."""
+    _check_capacity(capacity)
     length = ary_len(heap, array)
     buffer = malloc(heap, capacity * WORD) + headroom * WORD
     heap.copy(buffer, ary_ptr(heap, array), length * WORD)
@@ -141,13 +146,23 @@ def ary_reserve(heap: Heap, array: Value, length: int) -> int:
 
 
 @kernel
+def fill_words(heap: Heap, address: int, count: int, value: Value) -> None:
+    """Doubles what is filled until it is enough, which takes Python a few steps where a loop would take many."""
+    if count > 0:
+        heap.word[address] = value
+    filled = 1
+    while filled < count:
+        heap.copy(address + filled * WORD, address, min(filled, count - filled) * WORD)
+        filled *= 2
+
+
+@kernel
 def ary_resize(heap: Heap, array: Value, length: int) -> None:
     """Cuts the array short, or pads it with nil."""
     current = ary_len(heap, array)
     if length > current:
         pointer = ary_reserve(heap, array, length)
-        for index in range(current, length):
-            heap.word[pointer + index * WORD] = Qnil
+        fill_words(heap, pointer + current * WORD, length - current, Qnil)
     elif _writable_room(heap, array) >= 0:
         heap.zero(ary_ptr(heap, array) + length * WORD, (current - length) * WORD)
     ary_set_len(heap, array, length)
@@ -181,6 +196,30 @@ def ary_concat(heap: Heap, array: Value, other: Value) -> Value:
     end = ary_reserve(heap, array, length + added) + length * WORD
     heap.copy(end, ary_ptr(heap, other), added * WORD)
     ary_set_len(heap, array, length + added)
+    return array
+
+
+@kernel
+def ary_splice(heap: Heap, array: Value, start: int, length: int, other: Value) -> Value:
+    """`array[start, length] = other`, for a start and a length that are not negative."""
+    size, added = ary_len(heap, array), ary_len(heap, other)
+    kept = size - start - length if length < size - start else 0
+    if other == array:
+        other = ary_dup(heap, other)
+    ary_resize(heap, array, max(size, start + added + kept))
+    pointer = ary_reserve(heap, array, ary_len(heap, array)) + start * WORD
+    heap.copy(pointer + added * WORD, pointer + (size - kept - start) * WORD, kept * WORD)
+    heap.copy(pointer, ary_ptr(heap, other), added * WORD)
+    ary_resize(heap, array, start + added + kept)
+    return array
+
+
+@kernel
+def ary_empty_with_room(heap: Heap, array: Value, capacity: int) -> Value:
+    _check_capacity(capacity)
+    ary_replace(heap, array, array, 0, 0)
+    if capacity > RARRAY_EMBED_LEN_MAX:
+        ary_reallocate(heap, array, capacity, 0)
     return array
 
 

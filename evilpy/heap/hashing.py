@@ -1,14 +1,18 @@
-"""Hash codes and key equality. Immediates, numbers and strings are settled here; other keys are asked in Ruby."""
+"""Hash codes and key equality. Immediates, strings and flat arrays of them are settled here; other keys are asked."""
 
 from __future__ import annotations
 
-from evilpy.heap.heap import WORD, Heap, Value
+from evilpy.heap.arrays import ary_len, ary_ptr
+from evilpy.heap.heap import STATE, WORD, Heap, Value
 from evilpy.heap.kernel import kernel
 from evilpy.heap.strings import str_equal, str_len, str_ptr
 from evilpy.heap.values import has_type, is_immediate
-from structs.ruby26 import T_STRING, T_SYMBOL
+from structs.evilvm import BASIC_OPERATORS
+from structs.ruby26 import REDEFINED_OP_BITS, T_ARRAY, T_STRING, T_SYMBOL
 
 GOLDEN_RATIO = 0x61C8864680B583EB
+HASH_REDEFINED = STATE + BASIC_OPERATORS.index("HASH") * 2
+ARRAY_BIT = 1 << REDEFINED_OP_BITS["Array"]
 
 
 @kernel
@@ -34,11 +38,62 @@ def is_plain_string(heap: Heap, value: Value) -> bool:
 
 
 @kernel
+def _is_own_identity(heap: Heap, key: Value) -> bool:
+    return is_immediate(key) or has_type(heap, key, T_SYMBOL)
+
+
+@kernel
+def is_flat_array(heap: Heap, array: Value) -> bool:
+    """Whether no element has to be asked for its hash code."""
+    length = ary_len(heap, array)
+    for address in range(ary_ptr(heap, array), ary_ptr(heap, array) + length * WORD, WORD):
+        if not (_is_own_identity(heap, heap.word[address]) or is_plain_string(heap, heap.word[address])):
+            return False
+    return True
+
+
+@kernel
+def flat_array_hash(heap: Heap, array: Value) -> int:
+    code = ary_len(heap, array)
+    for address in range(ary_ptr(heap, array), ary_ptr(heap, array) + code * WORD, WORD):
+        element = heap.word[address]
+        code = mix(code ^ (mix(element) if _is_own_identity(heap, element) else str_hash(heap, element)))
+    return code
+
+
+@kernel
+def are_flat_eql(heap: Heap, array: Value, other: Value) -> bool:
+    length = ary_len(heap, array)
+    if length != ary_len(heap, other):
+        return False
+    for offset in range(0, length * WORD, WORD):
+        left, right = heap.word[ary_ptr(heap, array) + offset], heap.word[ary_ptr(heap, other) + offset]
+        if left != right and not _are_equal_strings(heap, left, right):
+            return False
+    return True
+
+
+@kernel
+def _are_equal_strings(heap: Heap, key: Value, other: Value) -> bool:
+    return is_plain_string(heap, key) and is_plain_string(heap, other) and str_equal(heap, key, other)
+
+
+@kernel
+def _is_flat_key(heap: Heap, key: Value) -> bool:
+    """A key such as [x, y], while Array#hash is the core library's."""
+    if not has_type(heap, key, T_ARRAY) or heap.klass[key] != heap.cArray:
+        return False
+    return heap.vm_redefined_flag[HASH_REDEFINED] & ARRAY_BIT == 0 and is_flat_array(heap, key)
+
+
+@kernel
 def any_hash(heap: Heap, key: Value) -> int:
-    if is_immediate(key) or has_type(heap, key, T_SYMBOL):
+    if _is_own_identity(heap, key):
         return mix(key)
     if is_plain_string(heap, key):
         return str_hash(heap, key)
+    if _is_flat_key(heap, key):
+        return flat_array_hash(heap, key)
     return heap.call_hash(key) & 0xFFFFFFFF
 
 
@@ -49,4 +104,6 @@ def any_eql(heap: Heap, key: Value, other: Value) -> bool:
         return str_equal(heap, key, other)
     if is_immediate(key) and is_immediate(other):
         return False
+    if _is_flat_key(heap, key) and _is_flat_key(heap, other):
+        return are_flat_eql(heap, key, other)
     return heap.call_eql(key, other)

@@ -1,3 +1,6 @@
 """Array, Hash, Range, Enumerable and their kin."""
 
-FEATURES = ()
+FEATURES = (
+    *("spans", "comparing", "array", "array_iteration", "array_sets", "sorting", "hash", "enumerable", "slicing"),
+    *("range", "steps", "struct", "enumerator"),
+)

@@ -1,0 +1,203 @@
+"""Hash's leaves: lookups, stores, the default, and the positions that iterators walk."""
+
+from __future__ import annotations
+
+import re
+
+from evilpy.heap.errors import Raise
+from evilpy.heap.hashes import (
+    hash_clear,
+    hash_delete,
+    hash_dup,
+    hash_entry_at,
+    hash_is_by_identity,
+    hash_items,
+    hash_lookup,
+    hash_next,
+    hash_remove_entry,
+    hash_replace,
+    hash_size,
+    hash_store,
+)
+from evilpy.heap.heap import Value
+from evilpy.heap.kernel import kernel
+from evilpy.heap.values import fixnum
+from evilpy.vm.builtins import HashValue, Int, Mutable, Name, builtin, primitive
+from evilpy.vm.conversions import check_frozen
+from evilpy.vm.machine import Machine
+from structs.ruby26 import FL_EXIVAR, HASH_PROC_DEFAULT, Qnil, Qundef
+
+
+@builtin("Hash#size", "Hash#length")
+@primitive
+@kernel
+def hash_count(vm: Machine, self: Value) -> Int:
+    return hash_size(vm, self)
+
+
+@builtin("Hash#empty?")
+@kernel
+def is_empty(vm: Machine, self: Value) -> bool:
+    return hash_size(vm, self) == 0
+
+
+@builtin("Hash#key?", "Hash#has_key?", "Hash#include?", "Hash#member?")
+@primitive
+@kernel
+def hash_has_key(vm: Machine, self: Value, key: Value) -> bool:
+    return hash_lookup(vm, self, key) != Qundef
+
+
+@builtin("Hash#[]=", "Hash#store")
+@primitive
+@kernel
+def hash_put(vm: Machine, self: Mutable, key: Value, value: Value) -> Value:
+    return hash_store(vm, self, key, value)
+
+
+@primitive
+@kernel
+def hash_get(vm: Machine, table: Value, key: Value, fallback: Value) -> Value:
+    value = hash_lookup(vm, table, key)
+    return fallback if value == Qundef else value
+
+
+@primitive
+@kernel
+def hash_remove(vm: Machine, table: Mutable, key: Value, fallback: Value) -> Value:
+    value = hash_delete(vm, table, key)
+    return fallback if value == Qundef else value
+
+
+@builtin("Hash#clear")
+@kernel
+def clear(vm: Machine, self: Mutable) -> Value:
+    return hash_clear(vm, self, hash_is_by_identity(vm, self))
+
+
+@builtin("Hash#replace", "Hash#initialize_copy")
+@primitive
+@kernel
+def hash_become(vm: Machine, self: Mutable, other: HashValue) -> Value:
+    if self != other:
+        if vm.RHash_iter_lev[self] > 0:
+            raise Raise("RuntimeError", "can't replace hash during iteration")
+        hash_replace(vm, self, other)
+        hash_set_default(vm, self, vm.RHash_ifnone[other], vm.flags[other] & HASH_PROC_DEFAULT != 0)
+    return self
+
+
+@primitive
+@kernel
+def hash_copy(vm: Machine, table: Value) -> Value:
+    """A plain Hash with the same entries and no default."""
+    return hash_dup(vm, table)
+
+
+@primitive
+@kernel
+def hash_is_bare(vm: Machine, table: Value) -> bool:
+    """A Hash with no class, methods or variables of its own."""
+    return vm.klass[table] == vm.cHash and vm.flags[table] & FL_EXIVAR == 0
+
+
+@builtin("Hash#default_proc")
+@primitive
+@kernel
+def hash_default_proc(vm: Machine, self: Value) -> Value:
+    return vm.RHash_ifnone[self] if vm.flags[self] & HASH_PROC_DEFAULT else Qnil
+
+
+@primitive
+@kernel
+def hash_default(vm: Machine, table: Value) -> Value:
+    return Qnil if vm.flags[table] & HASH_PROC_DEFAULT else vm.RHash_ifnone[table]
+
+
+@primitive
+@kernel
+def hash_set_default(vm: Machine, table: Mutable, default: Value, is_proc: bool) -> Value:
+    vm.flags[table] = vm.flags[table] & ~HASH_PROC_DEFAULT | (HASH_PROC_DEFAULT if is_proc else 0)
+    vm.RHash_ifnone[table] = default
+    return table
+
+
+@builtin("Hash#compare_by_identity?")
+@primitive
+@kernel
+def hash_by_identity(vm: Machine, self: Value) -> bool:
+    return hash_is_by_identity(vm, self)
+
+
+@builtin("Hash#compare_by_identity")
+def compare_by_identity(vm: Machine, self: Value) -> Value:
+    if hash_is_by_identity(vm, self):
+        return self
+    _check_not_iterating(vm, check_frozen(vm, self), "compare_by_identity")
+    return _rebuild(vm, self, by_identity=True)
+
+
+@builtin("Hash#rehash")
+def rehash(vm: Machine, self: Mutable) -> Value:
+    _check_not_iterating(vm, self, "rehash")
+    return _rebuild(vm, self, hash_is_by_identity(vm, self))
+
+
+def _check_not_iterating(vm: Machine, table: Value, action: str) -> None:
+    if vm.RHash_iter_lev[table] > 0:
+        raise Raise("RuntimeError", f"{action} during iteration")
+
+
+def _rebuild(vm: Machine, table: Value, by_identity: bool) -> Value:
+    """Builds aside, so that nothing is lost if a key's own `hash` raises."""
+    rebuilt = hash_clear(vm, hash_dup(vm, table), by_identity)
+    for key, value in hash_items(vm, vm.keep(hash_dup(vm, table))):
+        hash_store(vm, rebuilt, key, value)
+    return hash_replace(vm, table, rebuilt)
+
+
+@primitive
+@kernel
+def hash_iterating(vm: Machine, table: Value, change: Int) -> None:
+    """iter_lev counts the iterators at work, and no key may be added until they are done."""
+    vm.RHash_iter_lev[table] = max(vm.RHash_iter_lev[table] + change, 0)
+
+
+@primitive
+@kernel
+def hash_position(vm: Machine, table: Value, start: Int) -> Value:
+    position = hash_next(vm, table, start)
+    return Qnil if position < 0 else fixnum(position)
+
+
+@primitive
+@kernel
+def hash_key_at(vm: Machine, table: Value, position: Int) -> Value:
+    return vm.entry_key[hash_entry_at(vm, table, position)]
+
+
+@primitive
+@kernel
+def hash_value_at(vm: Machine, table: Value, position: Int) -> Value:
+    return vm.entry_record[hash_entry_at(vm, table, position)]
+
+
+@primitive
+@kernel
+def hash_put_at(vm: Machine, table: Mutable, position: Int, value: Value) -> None:
+    """Does nothing if a block has deleted the entry meanwhile."""
+    if hash_next(vm, table, position) == position:
+        vm.entry_record[hash_entry_at(vm, table, position)] = value
+
+
+@primitive
+@kernel
+def hash_remove_at(vm: Machine, table: Mutable, position: Int) -> Value:
+    if hash_next(vm, table, position) != position:
+        return Qnil
+    return hash_remove_entry(vm, table, hash_entry_at(vm, table, position))
+
+
+@primitive
+def hash_is_label(vm: Machine, name: Name) -> bool:
+    return re.fullmatch(r"(?![0-9])(?:\w|[^\0-\x7f])+[?!]?", name) is not None
