@@ -10,7 +10,7 @@ from evilpy.heap.errors import Corruption, Raise
 from evilpy.heap.heap import Heap, Value
 from evilpy.heap.kernel import kernel
 from evilpy.heap.pages import fits, overrun, verify_type
-from evilpy.heap.values import shift_of
+from evilpy.heap.values import freeze, shift_of
 from structs.layout import offsetof
 from structs.ruby26 import (
     ELTS_SHARED,
@@ -93,13 +93,31 @@ def str_set_encoding(heap: Heap, string: Value, encoding: int, coderange: int) -
 
 
 @kernel
+def str_known_coderange(heap: Heap, string: Value) -> int:
+    return (heap.flags[string] & ENC_CODERANGE_MASK) >> CODERANGE_SHIFT
+
+
+@kernel
 def str_coderange(heap: Heap, string: Value) -> int:
     """Whether the bytes are ASCII, valid or broken. The flags remember the answer."""
     coderange = (heap.flags[string] & ENC_CODERANGE_MASK) >> CODERANGE_SHIFT
     if coderange == CODERANGE_UNKNOWN:
-        coderange = scan_coderange(str_bytes(heap, string), str_encoding(heap, string))
+        coderange = CODERANGE_7BIT
+        if not _is_short_ascii(heap, string):
+            coderange = scan_coderange(str_bytes(heap, string), str_encoding(heap, string))
         heap.flags[string] |= coderange << CODERANGE_SHIFT
     return coderange
+
+
+@kernel
+def _is_short_ascii(heap: Heap, string: Value) -> bool:
+    length, bits = str_len(heap, string), 0
+    if length > RSTRING_EMBED_LEN_MAX:
+        return False
+    pointer = str_ptr(heap, string)
+    for address in range(pointer, pointer + length):
+        bits |= heap.byte[address]
+    return bits < 0x80
 
 
 def scan_coderange(data: bytes, encoding: int) -> int:
@@ -173,7 +191,8 @@ def str_replace(heap: Heap, string: Value, source: Value, start: int, size: int)
         heap.zero(string + EMBEDDED, RSTRING_EMBED_LEN_MAX + 1)
         if size > RSTRING_EMBED_LEN_MAX:
             _reallocate(heap, string, size)
-        str_cat(heap, string, pointer, size)
+        heap.copy(str_ptr(heap, string), pointer, size)
+        str_set_len(heap, string, size)
     known = size == length or (flags & ENC_CODERANGE_MASK) >> CODERANGE_SHIFT == CODERANGE_7BIT
     heap.flags[string] = heap.flags[string] & ~TEXT_FLAGS | flags & (TEXT_FLAGS if known else ENCODING_MASK)
     return string
@@ -207,6 +226,19 @@ def str_dup(heap: Heap, string: Value) -> Value:
     copy = new_object(heap, T_STRING | heap.flags[string] & (TEXT_FLAGS | RSTRING_EMBED_LEN_MASK), heap.cString)
     heap.copy(copy + EMBEDDED, string + EMBEDDED, RSTRING_EMBED_LEN_MAX + 1)
     return copy
+
+
+@kernel
+def str_new_frozen(heap: Heap, string: Value) -> Value:
+    """The bytes as they are now, safe from later writes. A long string's buffer is shared, not copied."""
+    length = str_len(heap, string)
+    if heap.flags[string] & FL_FREEZE:
+        return string
+    if length > RSTRING_EMBED_LEN_MAX:
+        root = _shared_root(heap, string)
+        if str_len(heap, root) == length and str_encoding(heap, root) == str_encoding(heap, string):
+            return root
+    return freeze(heap, str_dup(heap, string))
 
 
 @kernel

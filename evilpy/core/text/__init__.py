@@ -1,3 +1,3 @@
 """String, Symbol, Regexp, format and pack."""
 
-FEATURES = ()
+FEATURES = ("encodings", "strings", "quoting", "symbols")
