@@ -201,3 +201,9 @@ def hash_remove_at(vm: Machine, table: Mutable, position: Int) -> Value:
 @primitive
 def hash_is_label(vm: Machine, name: Name) -> bool:
     return re.fullmatch(r"(?![0-9])(?:\w|[^\0-\x7f])+[?!]?", name) is not None
+
+
+@primitive
+@kernel
+def hash_is_iterating(vm: Machine, table: Value) -> bool:
+    return vm.RHash_iter_lev[table] > 0
