@@ -99,6 +99,7 @@ class ClassColumns:
         # Each arm of the union begins with its body: an iseq, a function, an ivar's ID, a Proc or another entry.
         self.def_body: Column = column(c.rb_method_definition_t, "body.iseq.iseqptr")
         self.def_cref: Column = column(c.rb_method_definition_t, "body.iseq.cref")
+        self.def_location: Column = column(c.rb_method_definition_t, "body.attr.location")
         self.def_argc: Column = column(c.rb_method_definition_t, "body.cfunc.argc")
         self.def_original_id: Column = column(c.rb_method_definition_t, "original_id")
         self.const_flag: Column = column(c.rb_const_entry_t, "flag")

@@ -16,14 +16,14 @@ from evilpy.model.model import Model
 from structs.ruby26 import RICLASS_IS_ORIGIN, T_CLASS, T_ICLASS, T_MODULE
 
 
-def insert_iclass(model: Model, link: Value, position: Value) -> Value:
+def insert_iclass(model: Model, link: Value, position: Value, is_listed: bool = True) -> Value:
     """Puts an include class for one link of a module's chain after `position`."""
     module = module_of(model, link)
     iclass = class_alloc(model, T_ICLASS | model.flags[link] & RICLASS_IS_ORIGIN, module)
     model.RClass_m_tbl[iclass] = model.RClass_m_tbl[link]
     model.ext_iv_tbl[ext_of(model, iclass)] = iv_table(model, module)
     model.ext_const_tbl[ext_of(model, iclass)] = const_table(model, module)
-    if has_type(model, module, T_MODULE):
+    if is_listed and has_type(model, module, T_MODULE):
         add_subclass(model, module, iclass)
     set_super(model, iclass, model.RClass_super[position])
     set_super(model, position, iclass)
@@ -35,7 +35,8 @@ def insert_iclass(model: Model, link: Value, position: Value) -> Value:
 def include_module(model: Model, klass: Value, module: Value) -> None:
     _refuse_cycle(model, klass, module, "include")
     for target in _with_its_iclasses(model, klass):
-        _splice(model, target, origin_of(model, target), module, search_superclasses=True)
+        if target == klass or not inherits(model, target, module):
+            _splice(model, target, origin_of(model, target), module, search_superclasses=True)
 
 
 def prepend_module(model: Model, klass: Value, module: Value) -> None:
@@ -67,15 +68,16 @@ def _refuse_cycle(model: Model, klass: Value, module: Value, verb: str) -> None:
 
 
 def _with_its_iclasses(model: Model, klass: Value) -> list[Value]:
-    """What a module gains, everything that already includes it gains too."""
-    if not has_type(model, klass, T_MODULE):
-        return [klass]
-    return [klass, *(iclass for iclass in children(model, klass) if not model.flags[iclass] & RICLASS_IS_ORIGIN)]
+    """What a module gains, everything that already includes it gains too.
+
+    As in CRuby, the copy of an origin counts as another include class, so a late prepend can appear twice in a chain.
+    """
+    return [klass, *children(model, klass)] if has_type(model, klass, T_MODULE) else [klass]
 
 
 def _move_methods_to_origin(model: Model, klass: Value, empty_table: int) -> None:
     """Lookup starts at the class itself, so its methods must move further along to let a module come first."""
-    origin = insert_iclass(model, klass, klass)
+    origin = insert_iclass(model, klass, klass, is_listed=False)
     model.flags[origin] |= RICLASS_IS_ORIGIN
     model.ext_origin[ext_of(model, klass)] = origin
     model.RClass_m_tbl[klass] = empty_table
@@ -93,8 +95,9 @@ def _splice(model: Model, klass: Value, position: Value, module: Value, search_s
             position = present if moves_position else position
             continue
         position = insert_iclass(model, link, position)
+        if link in heads:
+            model.ext_origin[ext_of(model, heads[link])] = position
         heads[origin_of(model, link)] = position
-        model.ext_origin[ext_of(model, heads.get(link, position))] = position
 
 
 def _find(model: Model, klass: Value, position: Value, link: Value, search_superclasses: bool) -> tuple[Value, bool]:

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from evilpy.vm.machine import Machine
 
 # Calls that CRuby leaves out of its backtraces.
-UNSEEN = ("raise", "fail", "new", "send", "__send__", "call", "method_missing", "caller", "caller_locations")
+UNSEEN: tuple[str, ...] = ("raise", "fail", "new", "send", "__send__", "call", "caller", "caller_locations")
+UNSEEN += ("method_missing", "const_missing")
 
 
 class Location(NamedTuple):

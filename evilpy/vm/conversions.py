@@ -12,7 +12,7 @@ from evilpy.heap.kernel import kernel
 from evilpy.heap.numbers import float_value, integer_value, is_float, is_integer
 from evilpy.heap.strings import new_text, str_text
 from evilpy.heap.values import fixnum, has_type, is_frozen, is_immediate, is_truthy, type_of
-from evilpy.model.classes import any_to_s, class_name, module_name
+from evilpy.model.classes import any_to_s, class_name
 from evilpy.model.hierarchy import class_of, is_kind_of, is_module
 from evilpy.model.lookup import find_method
 from evilpy.model.methods import CFUNC, PUBLIC
@@ -206,7 +206,7 @@ def frozen_error(vm: Machine, value: Value) -> Raise:
         return Raise("FrozenError", f"can't modify frozen {class_name(vm, value)}: ...", recv=value)
     vm.being_described.add(value)
     try:
-        message = f"can't modify frozen {module_name(vm, class_of(vm, value))}: {inspect(vm, value)}"
+        message = f"can't modify frozen {class_name(vm, value)}: {inspect(vm, value)}"
     finally:
         vm.being_described.discard(value)
     return Raise("FrozenError", message, recv=value)

@@ -15,7 +15,7 @@ from evilpy.model.constants import const_entry, search_const
 from evilpy.model.hierarchy import is_module, is_singleton, origin_of, superclass
 from evilpy.model.lookup import CallableMethod, search_method
 from evilpy.model.methods import ALIAS, ISEQ, PRIVATE, PUBLIC, UNDEF, add_method, new_definition
-from evilpy.vm.conversions import as_string, inspect, is_overridden
+from evilpy.vm.conversions import frozen_error, inspect, is_overridden
 from evilpy.vm.exceptions import describe_receiver, name_error
 from evilpy.vm.frames import Frame
 from evilpy.vm.variables import announce_constant, const_define, const_set, const_value
@@ -32,9 +32,7 @@ ALWAYS_PRIVATE = ("initialize", "initialize_copy", "initialize_clone", "initiali
 def check_modifiable(vm: Machine, klass: Value) -> None:
     owner = attached_object(vm, klass) if is_singleton(vm, klass) else klass
     if is_frozen(vm, klass) or (owner != Qundef and is_frozen(vm, owner)):
-        kind = "class" if has_type(vm, owner, T_CLASS) else "module" if has_type(vm, owner, T_MODULE) else "object"
-        kind = kind.capitalize() if owner != klass and kind != "object" else kind
-        raise Raise("FrozenError", f"can't modify frozen {kind}: {str_text(vm, as_string(vm, owner))}", recv=owner)
+        raise frozen_error(vm, klass if owner == Qundef else owner)
 
 
 def run_method_hook(vm: Machine, klass: Value, event: str, name: int) -> None:

@@ -59,10 +59,6 @@ def const_value(vm: Machine, owner: Value, name: int, entry: int) -> Value:
     return vm.const_value[entry] if entry else Qundef
 
 
-def is_awaiting_autoload(vm: Machine, entry: int) -> bool:
-    return vm.const_value[entry] == Qundef
-
-
 def _search_places(vm: Machine, cref: Value, name: int) -> Iterator[tuple[Value, int]]:
     *enclosing, _ = modules = lexical_modules(vm, cref)
     for module in enclosing:

@@ -23,7 +23,7 @@ from evilpy.vm.conversions import check_call, check_frozen, inspect, to_name, to
 from evilpy.vm.exceptions import name_error
 from evilpy.vm.frames import Frame
 from evilpy.vm.machine import Machine
-from evilpy.vm.variables import const_value, cvar_holders, cvar_owners, is_awaiting_autoload, lexical_modules
+from evilpy.vm.variables import const_value, cvar_holders, cvar_owners, lexical_modules
 from structs.ruby26 import CONST_DEPRECATED, CONST_PRIVATE, ID_CLASS, ID_CONST, T_MODULE, T_SYMBOL, Qnil, Qundef
 
 
@@ -53,14 +53,15 @@ def _entries(vm: Machine, places: Iterable[Value], name: int) -> Iterator[tuple[
             yield place, entry
 
 
-def _path(vm: Machine, module: Value, path: Value) -> tuple[Value, list[int]]:
+def _path(vm: Machine, module: Value, path: Value) -> tuple[Value, list[str]]:
     """Where a path such as "::A::B" starts, and its names. A Symbol is one name."""
     text = to_name(vm, path)
     if type_of(vm, path) == T_SYMBOL:
-        return module, [_constant_id(vm, module, text)]
+        return module, [text]
     parts = text.removeprefix("::").split("::")
-    names = [_constant_id(vm, module, part if part and ":" not in part else text) for part in parts]
-    return vm.cObject if text.startswith("::") else module, names
+    return vm.cObject if text.startswith("::") else module, [
+        part if part and ":" not in part else text for part in parts
+    ]
 
 
 def _check_namespace(vm: Machine, value: Value) -> Value:
@@ -77,8 +78,9 @@ def _first_value(vm: Machine, places: list[Value], name: int) -> Value:
 @builtin("Module#const_get")
 def const_get(vm: Machine, self: Value, path: Value, inherit: bool = True) -> Value:
     value, names = _path(vm, self, path)
-    for index, name in enumerate(names):
+    for index, text in enumerate(names):
         module = _check_namespace(vm, value)
+        name = _constant_id(vm, module, text)
         places = _places(vm, module, inherit, reach_top=index == 0)
         owner, entry = next(_entries(vm, places, name), (0, 0))
         is_hidden = entry and variables.refuses_private(vm, module, owner, name, entry)
@@ -92,12 +94,12 @@ def _find_entry(vm: Machine, module: Value, path: Value, inherit: bool) -> int:
     """The entry that a path ends at, or 0. Its last name is not autoloaded."""
     module, names = _path(vm, module, path)
     for index, name in enumerate(names[:-1]):
-        value = _first_value(vm, _places(vm, module, inherit, reach_top=index == 0), name)
+        value = _first_value(vm, _places(vm, module, inherit, reach_top=index == 0), _constant_id(vm, module, name))
         if value == Qundef:
             return 0
         module = _check_namespace(vm, value)
-    entries = (entry for _, entry in _entries(vm, _places(vm, module, inherit, len(names) == 1), names[-1]))
-    return next((entry for entry in entries if vm.const_value[entry] != Qundef or is_awaiting_autoload(vm, entry)), 0)
+    places = _places(vm, module, inherit, reach_top=len(names) == 1)
+    return next(_entries(vm, places, _constant_id(vm, module, names[-1])), (0, 0))[1]
 
 
 @builtin("Module#const_defined?")
@@ -132,7 +134,7 @@ def _own_entry(vm: Machine, module: Value, name: str) -> int:
 @builtin("Module#remove_const", private=True)
 def remove_const(vm: Machine, self: Value, name: Name) -> Value:
     if scope_of(name) != ID_CONST:
-        raise name_error(vm, f"'{name}' is not allowed as a constant name", name, self)
+        raise name_error(vm, f"'{name}' is not allowed as a constant variable name", name, self)
     entry = _own_entry(vm, self, name)
     value = Qnil if vm.const_value[entry] == Qundef else vm.keep(const_value(vm, self, vm.intern(name), entry))
     const_delete(vm, self, vm.intern(name))
@@ -172,10 +174,8 @@ def _public_names(vm: Machine, places: Iterable[Value]) -> list[Value]:
 
 @builtin("Module#constants")
 def constants(vm: Machine, self: Value, inherit: bool = True) -> list[Value]:
-    places = _places(vm, self, inherit, reach_top=True) if self == vm.cObject else [self, *ancestors(vm, self)]
-    return _public_names(
-        vm, takewhile(lambda place: place == self or place != vm.cObject, places) if inherit else [self]
-    )
+    above = takewhile(lambda place: place == self or place != vm.cObject, ancestors(vm, self))
+    return _public_names(vm, [self, *above] if inherit else [self])
 
 
 @builtin("Module.constants")
@@ -205,7 +205,7 @@ def autoload(vm: Machine, self: Value, name: Name, file: Value) -> None:
 @builtin("Module#autoload?")
 def autoload_file(vm: Machine, self: Value, name: Name, inherit: bool = True) -> Value:
     _, entry = next(_entries(vm, [self, *ancestors(vm, self)] if inherit else [self], vm.intern(name)), (0, 0))
-    return vm.const_file[entry] if entry and is_awaiting_autoload(vm, entry) else Qnil
+    return vm.const_file[entry] if entry and vm.const_value[entry] == Qundef else Qnil
 
 
 def _innermost(vm: Machine, caller: Frame) -> Value:

@@ -4,32 +4,21 @@ from __future__ import annotations
 
 from evilpy.heap.arrays import ary_values
 from evilpy.heap.errors import Raise
-from evilpy.heap.hashes import hash_dup, hash_lookup, new_hash
+from evilpy.heap.hashes import hash_dup, hash_lookup
 from evilpy.heap.heap import Value
 from evilpy.heap.strings import str_text
-from evilpy.heap.values import boolean, has_type
+from evilpy.heap.values import has_type
 from evilpy.model.classes import class_name, name_string
 from evilpy.model.hierarchy import is_kind_of, obj_class
 from evilpy.vm.builtins import primitive
 from evilpy.vm.conversions import as_string, inspect, try_convert
 from evilpy.vm.exceptions import causes
 from evilpy.vm.machine import Machine
-from evilpy.vm.variables import global_get
 from structs.ruby26 import T_ARRAY, T_STRING, Qfalse, Qnil, Qtrue
 
 BOLD, UNDERLINED, RESET = "\x1b[1m", "\x1b[1;4m", "\x1b[m"
 # How much of a SystemStackError's backtrace shows, when it has more than LONGEST_WHOLE lines.
 HEAD_LINES, TAIL_LINES, LONGEST_WHOLE = 8, 4, 18
-
-
-def report(vm: Machine, exception: Value, highlight: bool = False) -> str:
-    """What to print for an exception that nothing rescued. It runs the exception's own Ruby methods."""
-    text = full_message(vm, exception, Qnil, new_hash(vm, [(vm.symbol("highlight"), boolean(highlight))]))
-    return _as_lines(text)
-
-
-def _as_lines(text: str) -> str:
-    return text if text.endswith("\n") else f"{text}\n"
 
 
 def _check_highlight(vm: Machine, highlight: Value) -> bool:
@@ -72,17 +61,17 @@ def _backtrace(vm: Machine, exception: Value) -> list[str]:
 
 
 def _describe(vm: Machine, exception: Value, options: Value, is_bold: bool, is_reversed: bool) -> str:
-    place, *callers = _backtrace(vm, exception) or [str_text(vm, as_string(vm, global_get(vm, "$0")))]
+    place, *callers = _backtrace(vm, exception) or [f"{vm.location()}:in 'full_message'"]
     heading = f"{place}: {_message(vm, exception, options, is_bold)}"
-    width = len(str(len(callers) + 1)) + 4
+    heading += "" if heading.endswith("\n") and not is_bold else "\n"
+    width = len(str(len(callers) + 1))
     lines = [
         f"\t{f'{level:{width}}: ' if is_reversed else ''}from {caller}\n" for level, caller in enumerate(callers, 1)
     ]
+    lines = lines[::-1] if is_reversed else lines
     if len(lines) >= LONGEST_WHOLE and is_kind_of(vm, exception, vm.core_class("SystemStackError")):
         lines[HEAD_LINES:-TAIL_LINES] = [f"\t ... {len(lines) - HEAD_LINES - TAIL_LINES} levels...\n"]
-    if is_reversed:
-        return "".join(reversed(lines)) + _as_lines(heading)
-    return _as_lines(heading) + "".join(lines) if _backtrace(vm, exception) else heading
+    return "".join([*lines, heading] if is_reversed else [heading, *lines])
 
 
 @primitive
@@ -91,8 +80,7 @@ def full_message(vm: Machine, exception: Value, order: Value, options: Value) ->
     if order not in (Qnil, vm.symbol("top"), vm.symbol("bottom")):
         raise Raise("ArgumentError", f"expected :top or :bottom as order: {inspect(vm, order)}")
     is_reversed = order == vm.symbol("bottom")
-    *outer, last = [_describe(vm, link, options, is_bold, is_reversed) for link in causes(vm, exception)]
-    parts = [*map(_as_lines, outer), last]
+    parts = [_describe(vm, link, options, is_bold, is_reversed) for link in causes(vm, exception)]
     if not is_reversed:
         return "".join(parts)
     title = f"{BOLD}Traceback{RESET}" if is_bold else "Traceback"

@@ -210,8 +210,8 @@ def variables_to_inspect(vm: Machine, value: Value) -> list[Value]:
     if chosen in (Qnil, Qundef):
         return names
     if not has_type(vm, chosen, T_ARRAY):
-        problem = f"Expected #instance_variables_to_inspect to return an Array or nil, but it returned {class_name(vm, chosen)}"
-        raise Raise("TypeError", problem)
+        wanted = "Expected #instance_variables_to_inspect to return an Array or nil"
+        raise Raise("TypeError", f"{wanted}, but it returned {class_name(vm, chosen)}")
     return [name for name in names if name in ary_values(vm, chosen)]
 
 

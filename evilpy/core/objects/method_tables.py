@@ -11,7 +11,8 @@ from evilpy.heap.arrays import ary_values, new_array
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import Value
 from evilpy.heap.id_table import id_serial
-from evilpy.heap.values import has_type
+from evilpy.heap.strings import new_text
+from evilpy.heap.values import fixnum, freeze, has_type
 from evilpy.model.classes import class_name, has_singleton, module_name, singleton_class
 from evilpy.model.hierarchy import chain, class_of, inherits, is_singleton, origin_of
 from evilpy.model.lookup import search_entry, search_method
@@ -83,6 +84,11 @@ def define_singleton_method(vm: Machine, self: Value, name: Name, body: Value = 
     return name
 
 
+def _place(vm: Machine) -> Value:
+    frame = vm.program_frame()
+    return freeze(vm, new_array(vm, [new_text(vm, frame.code.iseq.path), fixnum(frame.line)])) if frame else Qfalse
+
+
 def _define_attributes(vm: Machine, module: Value, names: Iterable[str], *kinds: int) -> list[Value]:
     visibility, defined = _scope_visibility(vm, module), []
     for name in names:
@@ -91,6 +97,7 @@ def _define_attributes(vm: Machine, module: Value, names: Iterable[str], *kinds:
         for kind in kinds:
             method = vm.intern(f"{name}=" if kind == ATTRSET else name)
             definition = new_definition(vm, kind, method, vm.intern(f"@{name}"))
+            vm.def_location[definition] = _place(vm)
             definitions.define_method(vm, module, method, definition, visibility & ~MODULE_FUNCTION or PRIVATE)
             defined.append(vm.id_symbol(method))
     return defined

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from evilpy.core.objects.signatures import Parameter, Signature, builtin_signature, iseq_signature
+from evilpy.heap.arrays import ary_entry
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import WORD, Value
 from evilpy.heap.records import data_alloc, is_data
+from evilpy.heap.strings import str_text
 from evilpy.heap.values import has_type
 from evilpy.model.classes import attached_object, class_alloc, has_singleton, module_name
 from evilpy.model.hierarchy import (
@@ -27,12 +29,12 @@ from evilpy.vm import definitions
 from evilpy.vm.builtins import Int, Name, builtin
 from evilpy.vm.code import loaded_iseq
 from evilpy.vm.conversions import basic_responds_to, inspect
-from evilpy.vm.exceptions import describe_receiver, name_error
+from evilpy.vm.exceptions import name_error
 from evilpy.vm.frames import proc_to_block
 from evilpy.vm.invocation import start_method
 from evilpy.vm.machine import Machine
 from structs.evilvm import DATA_FIELDS
-from structs.ruby26 import T_CLASS, T_ICLASS, T_MODULE, Qnil, Qundef
+from structs.ruby26 import T_ARRAY, T_CLASS, T_ICLASS, T_MODULE, Qnil, Qundef
 
 
 def _field(vm: Machine, holder: Value, name: str) -> Value:
@@ -86,7 +88,7 @@ def _find_for(vm: Machine, receiver: Value, name: str, private_too: bool) -> Cal
     if method is None and basic_responds_to(vm, receiver, name, private_too):
         return _stand_in(vm, klass, name)
     if method is None:
-        raise name_error(vm, f"undefined method '{name}' for {describe_receiver(vm, receiver)}", name, receiver)
+        raise name_error(vm, f"undefined method '{name}' for class '{module_name(vm, klass)}'", name, klass)
     return method if private_too else _check_public(vm, method, klass, name)
 
 
@@ -191,7 +193,10 @@ def _signature(vm: Machine, holder: Value) -> Signature:
         return block_signature(vm, proc_to_block(vm, body))
     if method.kind == CFUNC:
         return builtin_signature(vm.def_argc[method.definition])
-    return builtin_signature(method.kind == ATTRSET)
+    signature, place = builtin_signature(method.kind == ATTRSET), vm.def_location[method.definition]
+    if not has_type(vm, place, T_ARRAY):
+        return signature
+    return signature._replace(path=str_text(vm, ary_entry(vm, place, 0)), line=ary_entry(vm, place, 1) >> 1)
 
 
 @builtin("Method#arity", "UnboundMethod#arity")

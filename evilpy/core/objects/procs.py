@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from evilpy.core.objects.copying import copy_variables
-from evilpy.core.objects.methods import block_signature, method_behind
+from evilpy.core.objects.methods import block_signature
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import Value
 from evilpy.model.classes import any_to_s
@@ -113,7 +113,7 @@ def to_s(vm: Machine, self: Value) -> str:
     block = proc_to_block(vm, self)
     _, path, line = block_signature(vm, block)
     place = f"(&{inspect(vm, vm.block_code[block])})" if not vm.block_ep[block] else f" {path}:{line}" if path else ""
-    notes = " (lambda)" * is_lambda(vm, self) + " from method" * (method_behind(vm, block) != Qnil)
+    notes = " (lambda)" * is_lambda(vm, self)
     return f"{any_to_s(vm, self)[:-1]}{place}{notes}>"
 
 

@@ -16,23 +16,20 @@ from evilpy.model.ivars import ivar_get, ivar_lookup, ivar_set
 from evilpy.vm.arguments import arity_error
 from evilpy.vm.backtraces import Location, locations, record_backtrace
 from evilpy.vm.builtins import Name, builtin, primitive
-from evilpy.vm.conversions import check_call, responds_to, try_convert
+from evilpy.vm.conversions import check_call, try_convert
 from evilpy.vm.exceptions import causes, current_exception, prepare_to_raise
 from evilpy.vm.machine import Machine
 from evilpy.vm.variables import global_getter, global_setter
 from structs.ruby26 import T_OBJECT, T_STRING, Qnil, Qundef
 
 
-def make_exception(vm: Machine, *arguments: Value, keywords: bool = False) -> Value:
+def make_exception(vm: Machine, *arguments: Value) -> Value:
     """rb_make_exception: what `raise` makes of a message, or of a class or exception with a message and a backtrace."""
     if len(arguments) > 3:
         raise arity_error(len(arguments), 0, 3)
     if len(arguments) == 1 and (message := try_convert(vm, arguments[0], T_STRING, "to_str")) != Qnil:
         return vm.call(vm.core_class("RuntimeError"), "new", message)
-    if keywords and len(arguments) == 2 and responds_to(vm, arguments[0], "exception"):
-        exception = vm.call(arguments[0], "exception", arguments[1], keywords=True)
-    else:
-        exception = check_call(vm, arguments[0], "exception", *arguments[1:2])
+    exception = check_call(vm, arguments[0], "exception", *arguments[1:2])
     if exception == Qundef:
         raise Raise("TypeError", "exception class/object expected")
     if not is_kind_of(vm, exception, vm.cException):
@@ -55,13 +52,13 @@ def _set_cause(vm: Machine, exception: Value, cause: Value) -> None:
 def raise_(vm: Machine, self: Value, *arguments: Value, keywords: bool) -> NoReturn:
     cause = vm.keep(hash_delete(vm, arguments[-1], vm.symbol("cause"))) if keywords else Qundef
     if keywords and not hash_size(vm, arguments[-1]):
-        arguments, keywords = arguments[:-1], False
+        arguments = arguments[:-1]
     if arguments:
-        exception = make_exception(vm, *arguments, keywords=keywords)
+        exception = make_exception(vm, *arguments)
     elif cause != Qundef:
         raise Raise("ArgumentError", "only cause is given with no arguments")
     elif (exception := current_exception(vm)) == Qnil:
-        raise Raise("RuntimeError", "unhandled exception")
+        raise Raise("RuntimeError", "")
     if cause != Qundef:
         _set_cause(vm, exception, cause)
     raise Raise.of(prepare_to_raise(vm, exception))

@@ -154,7 +154,7 @@ def binding_variables(vm: Machine, self: Value) -> list[Value]:
 
 def _variable_address(vm: Machine, binding: Value, name: str) -> int:
     if scope_of(name) != ID_LOCAL:
-        raise name_error(vm, f"'{name}' is not allowed as a local variable name", name, binding)
+        raise name_error(vm, f"wrong local variable name '{name}' for {inspect(vm, binding)}", name, binding)
     if name in NUMBERED_PARAMETERS:
         raise name_error(vm, f"numbered parameter '{name}' is not a local variable", name, binding)
     return find_variable(vm, _environment(vm, binding), name)
