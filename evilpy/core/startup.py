@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import importlib
 
-from evilpy.core.loader import load_features
+from evilpy.core.loader import load_features, open_module
+from evilpy.core.outline import Body
 from evilpy.heap.allocator import new_object
 from evilpy.heap.heap import DEFAULT_LIMIT
 from evilpy.heap.strings import new_text
@@ -19,7 +20,7 @@ from structs.ruby26 import T_OBJECT, Qundef
 # Each of these packages lists, in its __init__.py:
 #   FEATURES   the features that every Machine starts with
 #   LIBRARIES  the features that `require NAME` loads, by NAME
-#   AUTOLOADS  the top-level constants that require a library when first used
+#   AUTOLOADS  the constants that require a library when first used
 PACKAGES = ("core.objects", "core.numbers", "core.text", "core.collections", "core.system", "evil")
 
 
@@ -41,7 +42,9 @@ def new_machine(limit: int = DEFAULT_LIMIT) -> Machine:
     vm = Machine(limit)
     for _, autoloads in _listed("AUTOLOADS"):
         for constant, library in autoloads.items():
-            const_store(vm, vm.cObject, vm.intern(constant), Qundef, new_text(vm, str(library)))
+            outer, _, name = constant.rpartition("::")
+            namespace = open_module(vm, Body("class", outer, None, [])) if outer else vm.cObject
+            const_store(vm, namespace, vm.intern(name), Qundef, new_text(vm, str(library)))
     load_features(vm, *(f"{folder}/{feature}" for folder, features in _listed("FEATURES") for feature in features))
     for name, entry in const_entries(vm, vm.cObject).items():
         if is_module(vm, vm.const_value[entry]):

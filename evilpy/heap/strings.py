@@ -36,6 +36,7 @@ ROOT = RSTRING_NOEMBED | STR_IS_SHARED_M
 TEXT_FLAGS = ENCODING_MASK | ENC_CODERANGE_MASK
 
 BINARY, UTF_8, US_ASCII = range(3)
+ENCODING_LABELS = ("BINARY (ASCII-8BIT)", "UTF-8", "US-ASCII")
 CODERANGE_UNKNOWN, CODERANGE_7BIT, CODERANGE_VALID, CODERANGE_BROKEN = range(4)
 
 
@@ -274,10 +275,8 @@ def str_plus(heap: Heap, string: Value, other: Value) -> Value:
 
 
 def incompatible_encodings(first: int, second: int) -> Raise:
-    names = ("BINARY (ASCII-8BIT)", "UTF-8", "US-ASCII")
-    return Raise(
-        "Encoding::CompatibilityError", f"incompatible character encodings: {names[first]} and {names[second]}"
-    )
+    both = f"{ENCODING_LABELS[first]} and {ENCODING_LABELS[second]}"
+    return Raise("Encoding::CompatibilityError", f"incompatible character encodings: {both}")
 
 
 def str_bytes(heap: Heap, string: Value) -> bytes:

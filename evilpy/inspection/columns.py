@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from evilpy.inspection.slots import SlotTable
 
 EMPTY: Column = np.zeros(0, np.int64)
+BLOCK = 1 << 17  # rows; temporaries of this size are reused, where larger ones are fresh memory each time
 
 
 def column(values: object) -> Column:
@@ -27,6 +28,17 @@ def column(values: object) -> Column:
 
 def joined(columns: list[Column]) -> Column:
     return np.concatenate([EMPTY, *columns])
+
+
+def blocks(count: int) -> Iterator[slice]:
+    return (slice(first, first + BLOCK) for first in range(0, count, BLOCK))
+
+
+def by_blocks(count: int, compute: Callable[[slice], Column]) -> Column:
+    result = np.empty(count, np.int64)
+    for rows in blocks(count):
+        result[rows] = compute(rows)
+    return result
 
 
 def progression(starts: Column, counts: Column, steps: Column | int = 1) -> Column:

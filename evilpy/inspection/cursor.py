@@ -10,7 +10,7 @@ import struct
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import TYPE_CHECKING, Generic, Self, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Generic, Self, TypeAlias, TypeVar, cast
 
 from evilpy.inspection.memory import WORD
 from structs.c import ByFlags, Struct
@@ -43,6 +43,11 @@ def member(declaration: Struct, name: str) -> Field:
 
 def extract(word: T, mask: int) -> T:
     return (word & mask) >> (mask & -mask).bit_length() - 1
+
+
+def where_true(value: T, condition: Truth) -> T:
+    """The value where the condition holds, and 0 elsewhere."""
+    return cast(T, value * condition)
 
 
 def one_of(value: T, choices: tuple[int, ...]) -> T:

@@ -54,7 +54,7 @@ class Search:
 
     @property
     def reached(self) -> NDArray[np.bool_]:
-        return np.not_equal(self.reached_by, UNREACHED)
+        return self.reached_by > UNREACHED
 
     def start_at(self, rows: Column, guessing: bool) -> None:
         fresh = rows[self.reached_by[rows] == UNREACHED]
@@ -73,7 +73,7 @@ class Search:
         ]
         targets = self.graph.targets[edges]
         self.reached_by[targets[::-1]] = edges[::-1]  # backwards, so that the first edge to a row is what stays
-        return targets[self.reached_by[targets] == edges]
+        return column(targets[self.reached_by[targets] == edges])
 
     def _narrow(self, frontier: Column, guessing: bool) -> Column:
         """Plain Python, until the queue is long or a row has many edges."""

@@ -170,11 +170,11 @@ def minor_version(ruby: str) -> str:
 
 def immediate_type(layout: ModuleType, value: T) -> T:
     """The type code of a value that lives in its word, or 0."""
-    code = value & ruby26.FIXNUM_FLAG
-    code = code * ruby26.T_FIXNUM + (value & ruby26.FLONUM_MASK == ruby26.FLONUM_FLAG) * ruby26.T_FLOAT
-    code = code + (value & 0xFF == ruby26.SYMBOL_FLAG) * ruby26.T_SYMBOL
+    code: T = (value & ruby26.FIXNUM_FLAG) * ruby26.T_FIXNUM
+    code += (value & ruby26.FLONUM_MASK == ruby26.FLONUM_FLAG) * ruby26.T_FLOAT
+    code += (value & 0xFF == ruby26.SYMBOL_FLAG) * ruby26.T_SYMBOL
     for special, type_code in _specials(layout):
-        code = code + (value == special) * type_code
+        code += (value == special) * type_code
     return code
 
 

@@ -136,13 +136,13 @@ class Inspector:
         return Inspector(copy, self.progress)
 
     def diff(self, later: Inspector, last: Inspector | None = None, limit: int = 20) -> results.Diff:
-        """What changed from this heap to a later one. With a third, which of the newborn survive, and who holds them."""
+        """What changed from this heap to a later one. With a third, which newborn survive, and who holds them."""
         from evilpy.inspection.diff import diff
 
         return diff(self._table(), later._table(), last._table() if last else None, limit)
 
     def export(self, path: FilePath, strings: bool = True) -> int:
-        """Writes the heap as `ObjectSpace.dump_all` would, gzipped if the name ends in .gz. Returns the object count."""
+        """Writes the heap as `ObjectSpace.dump_all` would, gzipped if the name ends in .gz. Counts the objects."""
         from evilpy.inspection.export import export
 
         return export(self._table(), os.fspath(path), strings, packed=os.fspath(path).endswith(".gz"))

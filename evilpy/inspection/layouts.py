@@ -106,7 +106,7 @@ def layout(name: str, versions: Iterable[str] = ()) -> Layouts:
 
 
 def _pasted_bytes(text: str) -> bytes:
-    """Bare digits are bytes in memory's order. With 0x they are little-endian words of that width, as gdb prints them."""
+    """Bare digits are bytes in memory's order. With 0x they are little-endian words, as gdb prints them."""
     data = bytearray()
     for line in text.splitlines():
         for token in re.split(r"[\s,]+|\\x", re.sub(r"^\s*(0x)?[0-9a-fA-F]+( <[^>]*>)?:", "", line)):

@@ -12,7 +12,7 @@ from typing import Generic, NamedTuple
 
 import construct
 
-from evilpy.inspection.cursor import DELETED_HASH, Cursor, T, extract, member
+from evilpy.inspection.cursor import DELETED_HASH, Cursor, T, extract, member, one_of
 from evilpy.inspection.memory import WORD
 from structs import ruby26
 from structs.c import ID, VALUE, Reference, Struct, char
@@ -95,8 +95,9 @@ def reference_fields(declaration: Struct) -> tuple[Field, ...]:
 
 def is_unused(kind: Kind, first_word: T) -> T:
     """Whether a table's entry is empty or deleted."""
-    unused = first_word == DELETED_HASH if kind.table == "st" else first_word & 0xFFFFFFFF == 0
-    return (first_word & 0 | unused) * bool(kind.table)
+    if kind.table == "st":
+        return one_of(first_word, (DELETED_HASH,))
+    return one_of(first_word & 0xFFFFFFFF, (0,) if kind.table else ())
 
 
 def record(origin: Cursor[T], address: T, declaration: Struct, name: str, pointer: str, owned: bool) -> Part[T]:
@@ -276,8 +277,8 @@ def shape(cursor: Cursor[T]) -> Cursor[T]:
 
 
 def _too_complex(cursor: Cursor[T]) -> T:
-    mask, value = cursor.heap.layout.TOO_COMPLEX_SHAPE
-    return cursor.each(1) * (cursor.flags >> 32 & mask == value)
+    mask, value = map(int, cursor.heap.layout.TOO_COMPLEX_SHAPE)
+    return one_of(cursor.flags >> 32 & mask, (value,))
 
 
 def _complex_ivars(origin: Cursor[T], pointer: str) -> Iterator[Part[T]]:

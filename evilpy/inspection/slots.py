@@ -12,17 +12,18 @@ from numpy.typing import NDArray
 
 from evilpy.inspection import dump, labels, names, verify
 from evilpy.inspection.changes import compare
-from evilpy.inspection.columns import Gatherer, Many, column, distinct, joined, progression, sums
+from evilpy.inspection.columns import BLOCK, Gatherer, Many, by_blocks, column, distinct, joined, progression, sums
 from evilpy.inspection.cursor import Column, Cursor, extract
 from evilpy.inspection.entries import object_parts
 from evilpy.inspection.graph import Edges
-from evilpy.inspection.heap import INTERNAL_TYPES, NOT_A_SLOT, Heap, Root, immediate_type
+from evilpy.inspection.heap import INTERNAL_TYPES, NOT_A_SLOT, Heap, Root, SlotPage, immediate_type
 from evilpy.inspection.memory import WORD, Segments
 from evilpy.inspection.parts import TEXT, Part, is_unused, parts, plain_fields, reference_fields
 from evilpy.inspection.results import Change, InspectionError, Problem, Progress, Summary
 from evilpy.inspection.table import ObjectTable, PageTypes
 from structs import ruby26
 
+PAGES_AT_ONCE = 64
 MARK_GRANULE = 40  # one mark bit stands for this many bytes, whatever the size of a page's slots
 _ANONYMOUS = ("elements", "pairs", "bytecode")  # their positions are no names
 _MIX = np.int64(0x2545F4914F6CDD1D)
@@ -50,27 +51,42 @@ class SlotTable(ObjectTable):
         offsets = self.gatherer.locate(starts, sizes * counts)
         if (offsets < 0).any():
             raise InspectionError(f"{source} lacks the heap page at {starts[offsets < 0][0]:#x}")
+        self._bounds = np.append(0, np.cumsum(counts))
+        self._slot_types = np.zeros(self._bounds[-1], np.uint8)
+        self._dead = 0
+        live_columns, filled = np.empty((4, self._bounds[-1]), np.int64), 0
+        for first in range(0, len(starts), PAGES_AT_ONCE):
+            some = slice(first, first + PAGES_AT_ONCE)
+            found = self._live_slots(first, starts[some], offsets[some], sizes[some], counts[some])
+            for whole, piece in zip(live_columns, found, strict=True):
+                whole[filled : filled + len(piece)] = piece
+            filled += len(found[0])
+        self.address, self.slot_size = column(live_columns[0, :filled]), column(live_columns[3, :filled])
+        self.offset, self.flags = column(live_columns[1, :filled]), column(live_columns[2, :filled])
+        self.type = self._slot_types[self._slot_types != 0]
+        self.free_slots = len(self._slot_types) - filled
+        if self._dead:
+            self.notes.append(f"Dead objects that await sweeping count as free slots: {self._dead:,} of them.")
+
+    def _live_slots(self, first: int, starts: Column, offsets: Column, sizes: Column, counts: Column) -> list[Column]:
+        """Notes the type of each slot of some pages, and gives the address, offset, flags and size of those in use."""
+        bounds = self._bounds[first : first + len(counts) + 1]
         every_offset = progression(offsets, counts, sizes)
         every_flags = self.gatherer.numbers(every_offset)
-        self._slot_types: NDArray[np.uint8] = every_flags.astype(np.uint8) & np.uint8(ruby26.T_MASK)
-        self._bounds = np.append(0, np.cumsum(counts))
-        self._drop_garbage()
-        live = np.flatnonzero(self._slot_types)
-        self.offset, self.flags, self.type = every_offset[live], every_flags[live], self._slot_types[live]
-        self.free_slots = len(every_offset) - len(live)
-        used = np.diff(np.searchsorted(live, self._bounds))
-        self.address, self.slot_size = self.offset + np.repeat(starts - offsets, used), np.repeat(sizes, used)
-
-    def _drop_garbage(self) -> None:
-        dropped = 0
-        for page, (start, size, types) in zip(self._pages, self.pages(), strict=True):
+        types = self._slot_types[bounds[0] : bounds[-1]]
+        types[:] = every_flags & ruby26.T_MASK
+        for index, page in enumerate(self._pages[first : first + len(counts)]):
             if page.unswept_marks:
-                marks = np.unpackbits(np.frombuffer(page.unswept_marks, np.uint8), bitorder="little")
-                dead = marks[(start % self.page_size + size * np.arange(len(types))) // MARK_GRANULE] == 0
-                dropped += np.count_nonzero(types[dead])
-                types[dead] = ruby26.T_NONE
-        if dropped:
-            self.notes.append(f"{labels.counted(dropped, 'dead object')} that await sweeping count as free slots.")
+                self._drop_garbage(page, self._slot_types[bounds[index] : bounds[index + 1]])
+        live = np.flatnonzero(types)
+        used, offset = np.diff(np.searchsorted(live, bounds - bounds[0])), every_offset[live]
+        return [offset + np.repeat(starts - offsets, used), offset, every_flags[live], np.repeat(sizes, used)]
+
+    def _drop_garbage(self, page: SlotPage, types: NDArray[np.uint8]) -> None:
+        marks = np.unpackbits(np.frombuffer(page.unswept_marks, np.uint8), bitorder="little")
+        dead = marks[(page.start % self.page_size + page.slot_size * np.arange(page.slots)) // MARK_GRANULE] == 0
+        self._dead += int(np.count_nonzero(types[dead]))
+        types[dead] = ruby26.T_NONE
 
     def pages(self) -> Iterator[PageTypes]:
         bounds = self._bounds.tolist()
@@ -78,19 +94,19 @@ class SlotTable(ObjectTable):
             yield PageTypes(page.start, page.slot_size, self._slot_types[first:end])
 
     def cursors(self, stage: str) -> Iterator[tuple[Many, int]]:
-        """A cursor for each declaration that is in use, with its type."""
-        done = 0
-        for type_code in np.flatnonzero(np.bincount(self.type)).tolist():
-            self.progress(stage, done, len(self))
-            rows = np.flatnonzero(self.type == type_code)
-            kinds = self.flags[rows] & ruby26.IMEMO_MASK if type_code == ruby26.T_IMEMO else None
-            for kind in [0] if kinds is None else distinct(kinds).tolist():
-                yield (
-                    Many(self, rows if kinds is None else rows[kinds == kind], self.heap.slot_struct(type_code | kind)),
-                    type_code,
-                )
-            done += len(rows)
-        self.progress(stage, done, len(self))
+        """Cursors that cover the table, each with one type and declaration, and few enough rows to stay in cache."""
+        for first in range(0, len(self), BLOCK):
+            self.progress(stage, first, len(self))
+            types = self.type[first : first + BLOCK]
+            for type_code in np.flatnonzero(np.bincount(types)).tolist():
+                rows = np.flatnonzero(types == type_code) + first
+                if type_code != ruby26.T_IMEMO:
+                    yield Many(self, rows, self.heap.slot_struct(type_code)), type_code
+                    continue
+                kinds = self.flags[rows] & ruby26.IMEMO_MASK
+                for kind in distinct(kinds).tolist():
+                    yield Many(self, rows[kinds == kind], self.heap.slot_struct(type_code | kind)), type_code
+        self.progress(stage, len(self), len(self))
 
     def parts(self, stage: str) -> Iterator[Part[Column]]:
         return (part for slot, type_code in self.cursors(stage) for part in parts(slot, type_code))
@@ -99,7 +115,9 @@ class SlotTable(ObjectTable):
     def klass(self) -> Column:  # type: ignore[override]
         visible = np.ones(32, bool)
         visible[list(INTERNAL_TYPES)] = False
-        return self.gatherer.numbers(self.offset + WORD) * visible[self.type]
+        return by_blocks(
+            len(self), lambda rows: self.gatherer.numbers(self.offset[rows] + WORD) * visible[self.type[rows]]
+        )
 
     @cached_property
     def bytes(self) -> Column:  # type: ignore[override]
@@ -111,7 +129,7 @@ class SlotTable(ObjectTable):
 
     @cached_property
     def frozen(self) -> NDArray[np.bool_]:  # type: ignore[override]
-        return np.not_equal(self.flags & ruby26.FL_FREEZE, 0)
+        return (self.flags & ruby26.FL_FREEZE).astype(bool)
 
     def types_of(self, values: Column) -> Column:
         """Unlike Heap.type_of, this does not tell a free slot from a wild word."""
@@ -233,7 +251,8 @@ class SlotTable(ObjectTable):
             common = min(len(before), len(now))
             differing = np.append(before[:common] != now[:common], True)
             skips[dump.part_name(part)] = int(differing.argmax()) // part.stride // 16 * 16
-        return compare(*(dump.dump_one(table.heap, address, False, 256, skips) for table in (earlier, self)))
+        was, is_now = (dump.dump_one(table.heap, address, False, 256, skips) for table in (earlier, self))
+        return compare(was, is_now)
 
     def json_lines(self, strings: bool) -> Iterator[str]:
         from evilpy.inspection.export import slot_lines

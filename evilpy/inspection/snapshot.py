@@ -15,7 +15,7 @@ import msgspec
 import numpy as np
 
 from evilpy.inspection import names
-from evilpy.inspection.columns import Gatherer, column, joined, progression
+from evilpy.inspection.columns import Gatherer, blocks, column, joined, progression
 from evilpy.inspection.cursor import Column
 from evilpy.inspection.files import private_file
 from evilpy.inspection.heap import Heap, Root, minor_version
@@ -81,7 +81,9 @@ def _kept(table: SlotTable, part: Part[Column], name_rows: Column | None) -> Ite
                 part.inside.in_arms(leaf.arms) if name_rows is None or leaf.kind is not ruby26.st_data_t else ()
             ):
                 yield live.at(leaf.path), live.each(leaf.size)
-        if part.inside.has("ar_hint"):
+        if part.pointer:  # it may lie in an arm that the flags do not call live
+            yield part.cursor.at(part.pointer), part.cursor.each(WORD)
+        if part.inside.has("ar_hint") and name_rows is None:
             yield part.inside.at("ar_hint"), part.inside.each(WORD)
     elif not part.kind.certain:
         addresses, _ = table.elements(part)
@@ -141,19 +143,23 @@ def distilled(table: SlotTable, strings: bool) -> Heap:
 
 
 def _erase_all_but(memory: Segments, kept: list[Ranges]) -> None:
-    gatherer, words = Gatherer(memory), np.frombuffer(memory.buffer, np.int64)
-    keep = np.zeros(len(words), bool)
-    for starts, sizes in kept:
-        offsets = gatherer.locate(starts, sizes)
-        first, counts = (
-            offsets // WORD,
-            ((offsets + sizes + WORD - 1) // WORD - offsets // WORD) * (offsets >= 0) * (sizes > 0),
-        )
+    gatherer, data = Gatherer(memory), np.frombuffer(memory.buffer, np.uint8).reshape(-1, WORD)
+    keep = np.zeros(len(data), np.uint8)  # for each word, a bit for each of its bytes
+    for addresses, sizes in kept:
+        starts = gatherer.locate(addresses, sizes)
+        starts, ends = starts[(starts >= 0) & (sizes > 0)], (starts + sizes)[(starts >= 0) & (sizes > 0)]
+        first = -(-starts // WORD)
+        counts = ends // WORD - first
         is_long = counts > LONG_RANGE
-        keep[progression(first, counts * ~is_long)] = True
+        keep[progression(first, counts * ~is_long)] = 0xFF
         for start, count in zip(first[is_long].tolist(), counts[is_long].tolist(), strict=True):
-            keep[start : start + count] = True
-    words *= keep
+            keep[start : start + count] = 0xFF
+        starts, ends = starts[(starts | ends) % WORD != 0], ends[(starts | ends) % WORD != 0]
+        for words in (starts // WORD, (ends - 1) // WORD):
+            low, high = (starts - words * WORD).clip(0, WORD), (ends - words * WORD).clip(0, WORD)
+            np.bitwise_or.at(keep, words, ((1 << high) - (1 << low)).astype(np.uint8))
+    for some in blocks(len(data)):
+        data[some] *= np.unpackbits(keep[some], bitorder="little").reshape(-1, WORD)
 
 
 def save(heap: Heap, source: str, path: str, progress: Progress) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from evilpy.inspection.columns import column, factorize, positions_in
+from evilpy.inspection.columns import blocks, by_blocks, column, distinct, joined, positions_in
 from evilpy.inspection.cursor import Column
 from evilpy.inspection.graph import Edges, Graph
 from evilpy.inspection.heap import Root, signed
@@ -24,7 +24,7 @@ class Labels(NamedTuple):
     """A name for each row, as a code into a list of names. The empty name stands for none."""
 
     names: list[str]
-    codes: Column
+    codes: Column | NDArray[np.uint8]
 
     def merged(self) -> Labels:
         """With one code for each name, since two classes can have the same."""
@@ -117,19 +117,20 @@ class ObjectTable(ABC):
 
     @cached_property
     def types(self) -> Labels:
-        return Labels([self.type_name(code) for code in range(32)], column(self.type))
+        return Labels([self.type_name(code) for code in range(32)], self.type)
 
     @cached_property
     def classes(self) -> Labels:
-        known, codes = factorize(self.klass)
-        return Labels([self.class_name(klass) for klass in known.tolist()], codes).merged()
+        known = distinct(joined([distinct(self.klass[rows]) for rows in blocks(len(self))]))
+        names, codes = Labels([self.class_name(klass) for klass in known.tolist()], np.arange(len(known))).merged()
+        return Labels(names, by_blocks(len(self), lambda rows: column(codes[np.searchsorted(known, self.klass[rows])])))
 
     @cached_property
     def kinds(self) -> Labels:
         """An object's class, or its type when it has none."""
         names, codes = self.classes
         classless = np.array([not name for name in names], bool)[codes]
-        return Labels(names + self.types.names, np.where(classless, self.types.codes + len(names), codes))
+        return Labels(names + self.types.names, np.where(classless, column(self.type) + len(names), codes))
 
     @cached_property
     def all_roots(self) -> list[Root]:
@@ -144,7 +145,10 @@ class ObjectTable(ABC):
 
     def tally(self, labels: Labels, rows: Rows = ALL) -> dict[str, Tally]:
         """Largest first."""
-        codes = labels.codes[rows]
-        counts, sizes = np.bincount(codes), np.bincount(codes, self.bytes[rows])
+        codes, weights, length = labels.codes[rows], self.bytes[rows], len(labels.names)
+        counts, sizes = np.zeros((2, length))
+        for some in blocks(len(codes)):
+            counts += np.bincount(codes[some], minlength=length)
+            sizes += np.bincount(codes[some], weights[some], length)
         found = [(labels.names[code], Tally(int(counts[code]), int(sizes[code]))) for code in np.flatnonzero(counts)]
         return dict(sorted(found, key=lambda pair: (-pair[1].bytes, pair[0])))

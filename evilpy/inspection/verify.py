@@ -35,7 +35,7 @@ _BASES = tuple(BUILTIN_TYPES)
 _SHARED_TYPES = (ruby26.T_STRUCT, ruby26.T_DATA)
 _NO_BASE, _CYCLE = -1, -2
 
-_EXPECTED = {
+_EXPECTED: dict[str, tuple[int, ...]] = {
     "super": CLASS_TYPES,
     "origin_": CLASS_TYPES,
     "defined_class": (*CLASS_TYPES, T_NIL),
@@ -61,7 +61,7 @@ def expected_types(type_code: int, part: Part[T], field: str) -> tuple[int, ...]
     name = field.rpartition(".")[2]
     if field == "basic.klass":
         return CLASS_TYPES if type_code == T_ICLASS else (T_CLASS, T_FALSE)
-    allowed = (type_code,) if name == "shared" else _EXPECTED.get(name)
+    allowed: tuple[int, ...] = (type_code,) if name == "shared" else _EXPECTED.get(name, ())
     return (*allowed, T_FALSE) if allowed and part.inside else ()
 
 

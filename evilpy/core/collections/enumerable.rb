@@ -19,11 +19,11 @@ module Enumerable
 
   def to_set(*arguments, &block) = arguments.empty? ? Set.new(self, &block) : arguments.shift.new(self, *arguments, &block)
 
-  def map
+  def map(&block)
     return Primitive.enumerator_sized(self, :map) unless block_given?
     result = []
-    if Primitive.enumerator_wants_pair
-      each { |*values| result << yield(*(values.size == 1 && Primitive.check_ary(values[0]) || values)); nil }
+    if Hash === self && Primitive.hash_block_needs_pair(&block)
+      each { |key, value| result << yield(key, value) }
     else
       each { |*values| result << yield(*values); nil }
     end

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from evilpy.heap.arrays import new_array
 from evilpy.heap.heap import Value
-from evilpy.heap.kernel import kernel
 from evilpy.heap.strings import new_text
 from evilpy.model.constants import const_entry, const_store
 from evilpy.model.hierarchy import is_kind_of
@@ -77,12 +76,6 @@ def enumerator_field(vm: Machine, enumerator: Value, name: Name) -> Value:
 def enumerator_set(vm: Machine, enumerator: Value, name: Name, value: Value) -> Value:
     ivar_set(vm, enumerator, vm.intern(name), value)
     return enumerator
-
-
-@primitive
-@kernel
-def enumerator_wants_pair(vm: Machine) -> bool:
-    return False
 
 
 @primitive

@@ -172,7 +172,7 @@ def resume(vm: Machine, self: Value, *values: Value) -> Value:
 def yield_(vm: Machine, self: Value, *values: Value) -> Value:
     running = _fibers(vm).running
     if not running:
-        raise Raise("FiberError", "can't yield from root fiber")
+        raise Raise("FiberError", "attempt to yield on a not resumed fiber")
     resumer = running[-1].thread.parent
     assert resumer is not None
     return _received(vm, resumer.switch(_packed(vm, values)))

@@ -23,8 +23,10 @@ from evilpy.heap.heap import Value
 from evilpy.heap.kernel import kernel
 from evilpy.heap.values import fixnum
 from evilpy.vm.builtins import HashValue, Int, Mutable, Name, builtin, primitive
-from evilpy.vm.conversions import check_frozen
+from evilpy.vm.conversions import check_frozen, to_long
+from evilpy.vm.frames import block_to_proc
 from evilpy.vm.machine import Machine
+from structs.evilvm import BLOCK_IS_LAMBDA
 from structs.ruby26 import FL_EXIVAR, HASH_PROC_DEFAULT, Qnil, Qundef
 
 
@@ -207,3 +209,9 @@ def hash_is_label(vm: Machine, name: Name) -> bool:
 @kernel
 def hash_is_iterating(vm: Machine, table: Value) -> bool:
     return vm.RHash_iter_lev[table] > 0
+
+
+@primitive
+def hash_block_needs_pair(vm: Machine, *, block: Value) -> bool:
+    """A lambda of two parameters cannot take [key, value] apart as a plain block does."""
+    return vm.flags[block] & BLOCK_IS_LAMBDA != 0 and to_long(vm, vm.call(block_to_proc(vm, block), "arity")) > 1

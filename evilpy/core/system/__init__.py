@@ -1,3 +1,19 @@
 """What a program sees of the world around it: streams, files, time, loading and the collector."""
 
-FEATURES = ("globals", "io", "output", "paths", "loading", "program")
+FEATURES = ("globals", "errors", "io", "output", "input", "paths", "files", "loading", "program")
+LIBRARIES = {
+    **{f"core/{name}": (name,) for name in ("argf", "dir", "env", "errno", "process")},
+    "core/object_space": ("gc", "object_space"),
+    "objspace": ("objspace",),
+    "stringio": ("stringio",),
+}
+AUTOLOADS = {
+    "ARGF": "core/argf",
+    "Dir": "core/dir",
+    "ENV": "core/env",
+    "Errno": "core/errno",
+    "GC": "core/object_space",
+    "ObjectSpace": "core/object_space",
+    "Process": "core/process",
+    "Signal": "core/process",
+}

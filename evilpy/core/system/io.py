@@ -14,6 +14,7 @@ from evilpy.core.system.streams import (
     start_streams,
     stream_of,
 )
+from evilpy.heap.arrays import ary_values
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import Value
 from evilpy.heap.strings import new_text
@@ -21,8 +22,10 @@ from evilpy.heap.values import fixnum, type_of
 from evilpy.model.classes import class_name, singleton_class
 from evilpy.model.constants import const_store
 from evilpy.model.ivars import ivar_set
+from evilpy.model.lookup import search_entry
+from evilpy.model.methods import PUBLIC, add_method
 from evilpy.model.mixins import include_module
-from evilpy.vm.builtins import Int, builtin
+from evilpy.vm.builtins import ArrayValue, Int, Name, builtin, primitive
 from evilpy.vm.conversions import responds_to, to_long
 from evilpy.vm.machine import Machine
 from evilpy.vm.variables import global_setter, global_store
@@ -35,7 +38,8 @@ FROM_START = fixnum(os.SEEK_SET)
 def install(vm: Machine) -> None:
     start_streams(vm)
     klass = vm.core_class("IO")
-    for name, stream in {"STDIN": StandardInput(), "STDOUT": StandardOutput(1), "STDERR": StandardOutput(2)}.items():
+    streams = {"STDIN": StandardInput(os.O_RDONLY), "STDOUT": StandardOutput(1), "STDERR": StandardOutput(2)}
+    for name, stream in streams.items():
         standard = attach(vm, vm.allocators[T_DATA](vm, klass), stream)
         ivar_set(vm, standard, vm.intern("path"), new_text(vm, f"<{name}>"))
         const_store(vm, vm.cObject, vm.intern(name), standard)
@@ -101,3 +105,16 @@ def seek(vm: Machine, self: Value, offset: Int, whence: Value = FROM_START) -> I
     named = WHENCES.get(vm.symbol_name(whence)) if type_of(vm, whence) == T_SYMBOL else None
     _seek(vm, self, offset, to_long(vm, whence) if named is None else named)
     return 0
+
+
+@primitive
+def borrow_methods(vm: Machine, klass: Value, lender: Value, names: ArrayValue) -> None:
+    """Gives a class that is like IO, but no subclass of it, some of IO's very definitions."""
+    for name in map(vm.symbol_id, ary_values(vm, names)):
+        entry, _ = search_entry(vm, lender, lender, name)
+        add_method(vm, klass, name, vm.me_def[entry], PUBLIC)
+
+
+@primitive
+def define_top_constant(vm: Machine, name: Name, value: Value) -> None:
+    const_store(vm, vm.cObject, vm.intern(name), value)

@@ -26,6 +26,8 @@ from structs.ruby26 import T_ARRAY, T_DATA, T_STRING, Qnil
 def _write_bytes(vm: Machine, stream: Stream, data: bytes) -> int:
     if not stream.writable:
         raise Raise("IOError", "not opened for writing")
+    if stream.effect:
+        vm.effects.add(stream.effect)
     try:
         stream.write(data)
     except OSError as error:

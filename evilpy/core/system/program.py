@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import signal
 import sys
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from evilpy.compiler.source import data_section
 from evilpy.core.system.loading import STARTED_IN
 from evilpy.core.system.streams import StandardOutput
-from evilpy.heap.arrays import ary_len, ary_pop, ary_push, hidden_array
+from evilpy.heap.arrays import ary_len, ary_pop, ary_push, ary_unshift, hidden_array
 from evilpy.heap.errors import Raise, Unwind
 from evilpy.heap.hashes import new_hash
 from evilpy.heap.heap import Value
@@ -21,9 +22,9 @@ from evilpy.model.classes import class_name
 from evilpy.model.constants import const_store
 from evilpy.model.ivars import ivar_get, ivar_set
 from evilpy.vm.backtraces import locations
-from evilpy.vm.builtins import primitive
+from evilpy.vm.builtins import Int, primitive
 from evilpy.vm.conversions import to_long, to_str
-from evilpy.vm.entry import entered
+from evilpy.vm.entry import entered, interruptible
 from evilpy.vm.evaluation import BadSyntax, start_main_script
 from evilpy.vm.exceptions import materialize
 from evilpy.vm.machine import Machine
@@ -32,6 +33,7 @@ from structs.ruby26 import T_STRING, Qfalse, Qnil
 
 KILLED_BY_SIGNAL = 128  # plus the signal's number, as a shell reports it
 SIGPIPE = 13
+LONGEST_NAP = 3600.0
 BARE_TRACE_LENGTH = 20
 
 
@@ -47,8 +49,18 @@ def forget_exit_handlers(vm: Machine) -> None:
 
 
 @primitive
-def set_postexe(vm: Machine, handler: Value) -> None:
-    ary_push(vm, _exit_handlers(vm), handler)
+def set_postexe(vm: Machine, handler: Value, runs_last: bool = False) -> None:
+    (ary_unshift if runs_last else ary_push)(vm, _exit_handlers(vm), handler)
+
+
+@primitive
+def sleep_for(vm: Machine, seconds: float) -> Int:
+    sys.stdout.flush()
+    start = time.monotonic()
+    with interruptible(vm):
+        while (remaining := start + seconds - time.monotonic()) > 0:
+            time.sleep(min(remaining, LONGEST_NAP))
+    return round(time.monotonic() - start)
 
 
 def run_program(vm: Machine, source: bytes, path: str, argv: Sequence[str], include_dirs: Sequence[str]) -> int:

@@ -1,4 +1,4 @@
-# Ending a program.
+# Pausing and ending a program.
 
 module Kernel
   module_function
@@ -24,6 +24,19 @@ module Kernel
     Primitive.set_postexe(handler)
     handler
   end
+
+  def sleep(seconds = nil)
+    Primitive.raise(TypeError, "can't convert #{Primitive.class_of(seconds)} into time interval") unless Numeric === (seconds ||= Float::INFINITY)
+    Primitive.raise(ArgumentError, "time interval must not be negative") if seconds < 0
+    Primitive.sleep_for(seconds)
+  end
+
+  def system(*) = Primitive.unsupported("Running a subprocess")
+  def spawn(*) = Kernel.system
+  def exec(*) = Kernel.system
+  def fork = Kernel.system
+  def `(command) = Kernel.system
+  def trap(*) = Signal.trap
 end
 
 module RubyVM::Program

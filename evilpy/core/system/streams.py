@@ -23,7 +23,12 @@ from structs.ruby26 import Qundef
 class Stream:
     """A subclass gives the few operations that differ, and reading is built on `peek` and `skip`."""
 
-    readable = writable = sync = False
+    sync = False
+    effect = ""  # what writing to it does that no undo can take back
+
+    def __init__(self, flags: int) -> None:
+        self.readable = not flags & os.O_WRONLY
+        self.writable = bool(flags & (os.O_WRONLY | os.O_RDWR))
 
     def peek(self) -> bytes:
         """Some of the bytes to come; none only at the end."""
@@ -36,7 +41,7 @@ class Stream:
         raise NotImplementedError
 
     def unread(self, data: bytes) -> None:
-        self.seek(-len(data), os.SEEK_CUR)
+        raise NotImplementedError
 
     def seek(self, offset: int, whence: int) -> int:
         raise OSError(errno.ESPIPE, "")
@@ -69,9 +74,10 @@ class Stream:
 class StandardOutput(Stream):
     """Whatever sys.stdout or sys.stderr is at the time of the write, so that notebooks and tests see the output."""
 
-    writable = True
+    effect = "output"
 
     def __init__(self, number: int) -> None:
+        super().__init__(os.O_WRONLY)
         self.number = number
         self.sync = number == 2
 
@@ -101,19 +107,19 @@ class StandardOutput(Stream):
         return self.number
 
 
-class StandardInput(Stream):
-    """Takes a line at a time from sys.stdin, and leaves the rest to whoever else reads it."""
+class BufferedStream(Stream):
+    """Reads ahead by whatever `fetch` gives."""
 
-    readable = True
-
-    def __init__(self) -> None:
+    def __init__(self, flags: int) -> None:
+        super().__init__(flags)
         self.pending = bytearray()
+
+    def fetch(self) -> bytes:
+        raise NotImplementedError
 
     def peek(self) -> bytes:
         if not self.pending:
-            sys.stdout.flush()
-            line = getattr(sys.stdin, "buffer", sys.stdin).readline()
-            self.pending += line.encode() if isinstance(line, str) else line
+            self.pending += self.fetch()
         return bytes(self.pending[: io.DEFAULT_BUFFER_SIZE])
 
     def skip(self, count: int) -> None:
@@ -122,6 +128,15 @@ class StandardInput(Stream):
     def unread(self, data: bytes) -> None:
         self.pending[:0] = data
 
+
+class StandardInput(BufferedStream):
+    """Takes a line at a time from sys.stdin, and leaves the rest to whoever else reads it."""
+
+    def fetch(self) -> bytes:
+        sys.stdout.flush()
+        line: str | bytes = getattr(sys.stdin, "buffer", sys.stdin).readline()
+        return line.encode() if isinstance(line, str) else line
+
     def isatty(self) -> bool:
         return sys.stdin.isatty()
 
@@ -129,24 +144,16 @@ class StandardInput(Stream):
         return 0
 
 
-class FileStream(Stream):
+class FileStream(BufferedStream):
     """Writes go straight to the file, so nothing is lost however the program ends."""
 
-    def __init__(self, descriptor: int, readable: bool, writable: bool) -> None:
-        self.readable, self.writable = readable, writable
-        self.file = io.FileIO(descriptor, "r+" if readable and writable else "w" if writable else "r")
-        self.pending = bytearray()
+    def __init__(self, descriptor: int, flags: int, path: str) -> None:
+        super().__init__(flags)
+        self.file = io.FileIO(descriptor, "r+" if flags & os.O_RDWR else "w" if self.writable else "r")
+        self.effect = f"changes to {path}"
 
-    def peek(self) -> bytes:
-        if not self.pending:
-            self.pending += self.file.read(io.DEFAULT_BUFFER_SIZE)
-        return bytes(self.pending)
-
-    def skip(self, count: int) -> None:
-        del self.pending[:count]
-
-    def unread(self, data: bytes) -> None:
-        self.pending[:0] = data
+    def fetch(self) -> bytes:
+        return self.file.read(io.DEFAULT_BUFFER_SIZE)
 
     def write(self, data: bytes) -> None:
         if self.pending:
@@ -193,6 +200,7 @@ def start_streams(vm: Machine) -> None:
 
 
 def attach(vm: Machine, owner: Value, stream: Stream) -> Value:
+    detach(vm, owner)
     streams = _OPEN[vm]
     streams.count += 1
     streams.by_handle[fixnum(streams.count)] = owner, stream

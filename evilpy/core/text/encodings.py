@@ -18,6 +18,7 @@ from evilpy.heap.strings import (
     BINARY,
     CODERANGE_BROKEN,
     CODERANGE_UNKNOWN,
+    ENCODING_LABELS,
     US_ASCII,
     UTF_8,
     new_string,
@@ -180,13 +181,12 @@ def string_valid_runs(vm: Machine, string: Value) -> list[Value]:
 def encoding_error(vm: Machine, char: Value, target: EncodingIndex) -> Value:
     """Raises what converting a character that `target` lacks, or an invalid sequence, does."""
     source, shown = str_encoding(vm, char), quoted(vm, new_string(vm, str_bytes(vm, char), BINARY))
-    labels = ("BINARY (ASCII-8BIT)", *ENCODING_NAMES[1:])
     fields = {"source_encoding": encoding_object(vm, source), "destination_encoding": encoding_object(vm, target)}
     if not is_valid(vm, char):
-        raise Raise("Encoding::InvalidByteSequenceError", f"{shown} on {labels[source]}", error_bytes=char, **fields)
+        raise Raise("Encoding::InvalidByteSequenceError", f"{shown} on {ENCODING_LABELS[source]}", error_bytes=char, **fields)
     if source == UTF_8:
         shown = f"U+{codepoint(chars_of(vm, char)[0]):04X}"
-    route = f"from {labels[source]} to {labels[target]}"
+    route = f"from {ENCODING_LABELS[source]} to {ENCODING_LABELS[target]}"
     if UTF_8 not in (source, target):
         route = f"to UTF-8 in conversion from {ENCODING_NAMES[source]} to UTF-8 to {ENCODING_NAMES[target]}"
     raise Raise("Encoding::UndefinedConversionError", f"{shown} {route}", error_char=char, **fields)

@@ -36,7 +36,7 @@ class MappedFiles(Memory):
 
 
 def _file_mappings(notes: bytes) -> list[Mapping]:
-    """NT_FILE has a count and a page size, then a start, an end and a page number for each mapping, then their paths."""
+    """NT_FILE has a count and a page size, then each mapping's start, end and page number, then their paths."""
     position = 0
     while position < len(notes):
         name_size, size, kind = _NOTE.unpack_from(notes, position)

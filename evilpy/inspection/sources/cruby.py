@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 
 from evilpy.inspection import names, parts
-from evilpy.inspection.cursor import Cursor, T, member
+from evilpy.inspection.cursor import Cursor, T, member, where_true
 from evilpy.inspection.entries import element, entries, entry_key, main_part
 from evilpy.inspection.heap import NOT_A_SLOT, Heap, Root, SlotPage, Tier, remembered
 from evilpy.inspection.memory import WORD
@@ -47,7 +47,6 @@ _TABLE_POINTER = Struct("struct", "table" / Pointer("void *"))
 class CRubyHeap(Heap):
     runtime = "cruby"
     blind_spots = ", or is held where evilpy cannot see: on a machine stack, by a waiting fiber, or deep in C data"
-    known_pages: list[SlotPage] | None = None
 
     # Pages
 
@@ -71,23 +70,32 @@ class CRubyHeap(Heap):
         array, count = self.page_list()
         return self.memory.words(array, count) if 0 < count < MOST_PAGES else []
 
-    def pages(self) -> list[SlotPage]:
-        if self.known_pages is None:
-            pointers, size = self.page_pointers(), self._page_format.size
-            data, marks = self.memory.read_each(pointers, size), member(self.layout.heap_page, "mark_bits").offset
-            found = {}
-            for index, (slot_size, slots, flags, start) in enumerate(self._page_format.iter_unpack(data)):
-                unswept = (
-                    data[index * size + marks : (index + 1) * size] if flags & self.layout.PAGE_BEFORE_SWEEP else b""
-                )
-                if slots and start:
-                    found[start] = SlotPage(start, slot_size or self.layout.SLOT_SIZES[0], slots, unswept)
-            if not found or not all(map(self._is_sound, found.values())):
-                raise InspectionError(f"the collector's list of pages is damaged, or is not as Ruby {self.ruby} has it")
-            self.known_pages = sorted(found.values())
-        return self.known_pages
+    @cached_property
+    def _page_structs(self) -> bytes:
+        return self.memory.read_each(self.page_pointers(), self._page_format.size)
 
-    def _is_sound(self, page: SlotPage) -> bool:
+    def page_bodies(self) -> list[int]:
+        """Their addresses, in order. This is all that a paused process has to wait for."""
+        first, step = member(self.layout.heap_page, "start").offset // WORD, self._page_format.size // WORD
+        alignment = -self.layout.HEAP_PAGE_ALIGN
+        return sorted({start & alignment for start in memoryview(self._page_structs).cast("q")[first::step] if start})
+
+    def pages(self) -> list[SlotPage]:
+        return self._pages
+
+    @cached_property
+    def _pages(self) -> list[SlotPage]:
+        data, size, found = self._page_structs, self._page_format.size, {}
+        marks, before_sweep = member(self.layout.heap_page, "mark_bits").offset, self.layout.PAGE_BEFORE_SWEEP
+        for index, (slot_size, slots, flags, start) in enumerate(self._page_format.iter_unpack(data)):
+            unswept = data[index * size + marks : (index + 1) * size] if flags & before_sweep else b""
+            if slots and start:
+                found[start] = SlotPage(start, slot_size or self.layout.SLOT_SIZES[0], slots, unswept)
+        if not found or not all(map(self.is_sound, found.values())):
+            raise InspectionError(f"the collector's list of pages is damaged, or is not as Ruby {self.ruby} has it")
+        return sorted(found.values())
+
+    def is_sound(self, page: SlotPage) -> bool:
         end = page.start % self.layout.HEAP_PAGE_ALIGN + page.slots * page.slot_size
         return page.slot_size in self.layout.SLOT_SIZES and end <= self.layout.HEAP_PAGE_ALIGN and page.start < 1 << 56
 
@@ -263,7 +271,7 @@ def _page_at(heap: CRubyHeap, body: int) -> SlotPage | None:
         return None
     slot_size = header.get("slot_size") if header.has("slot_size") else heap.layout.SLOT_SIZES[0]
     page = SlotPage(header.get("start"), slot_size, header.get("total_slots"))
-    return page if heap._is_sound(page) else None
+    return page if heap.is_sound(page) else None
 
 
 @remembered
@@ -288,14 +296,14 @@ def _generic_table(heap: CRubyHeap, _: int) -> int:
 def _data_type(slot: Cursor[T]) -> T:
     """The address of a T_DATA's rb_data_type_t, or 0 when it is of the old untyped kind."""
     if slot.has("typed_flag"):
-        return slot.get("type") * (slot.get("typed_flag") | 2 == 3)
-    return (slot.get("type") & -2) * (slot.flags & slot.heap.layout.RUBY_TYPED_FL_IS_TYPED_DATA != 0)
+        return where_true(slot.get("type"), slot.get("typed_flag") | 2 == 3)
+    return where_true(slot.get("type") & -2, slot.flags & slot.heap.layout.RUBY_TYPED_FL_IS_TYPED_DATA != 0)
 
 
 def _payload_address(slot: Cursor[T]) -> T:
     tag = slot.get("typed_flag" if slot.has("typed_flag") else "type")
     is_embedded = (tag & getattr(slot.heap.layout, "TYPED_DATA_EMBEDDED", 0) != 0) & (_data_type(slot) != 0)
-    return slot.get("data") + (slot.at("data") - slot.get("data")) * is_embedded
+    return slot.get("data") + where_true(slot.at("data") - slot.get("data"), is_embedded)
 
 
 @remembered

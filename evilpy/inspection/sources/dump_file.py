@@ -1,9 +1,10 @@
-"""The output of ObjectSpace.dump_all as a source. It has objects and references, but no bytes and no names of fields."""
+"""The output of ObjectSpace.dump_all as a source. It has objects and references, but no bytes or field names."""
 
 from __future__ import annotations
 
 import json
 import zlib
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from itertools import islice
@@ -11,7 +12,7 @@ from itertools import islice
 import numpy as np
 
 from evilpy.inspection.changes import compare
-from evilpy.inspection.columns import column, sums
+from evilpy.inspection.columns import EMPTY, column, sums
 from evilpy.inspection.cursor import Column
 from evilpy.inspection.dump import MOST_CHILDREN
 from evilpy.inspection.export import export
@@ -36,11 +37,8 @@ class DumpTable(ObjectTable):
         super().__init__(reader.path, RUBY, progress)
         self.reader, columns = reader, reader.columns
         self.type_names = ruby27.TYPE_NAMES
-        lines = (
-            np.flatnonzero((columns["type"] > 0) & (columns["type"] < ROOT) & (columns["address"] > 0))
-            if columns
-            else []
-        )
+        types, addresses = columns.get("type", EMPTY), columns.get("address", EMPTY)
+        lines = np.flatnonzero((types > 0) & (types < ROOT) & (addresses > 0))
         if not len(lines):
             raise InspectionError(f"{reader.path} has no line that describes an object of ObjectSpace.dump_all")
         lines = lines[np.argsort(columns["address"][lines], kind="stable")]
@@ -49,7 +47,7 @@ class DumpTable(ObjectTable):
         self.address, self.type = columns.pop("address")[self._lines], columns["type"][self._lines].astype(np.uint8)
         self.klass = columns.pop("klass")[self._lines] * ~np.isin(self.type, INTERNAL_TYPES)
         self.slot_size, self.bytes = (
-            column(columns["slot_size"][self._lines]).clip(40, 640),
+            column(columns["slot_size"][self._lines]),
             columns.pop("bytes")[self._lines],
         )
         self.frozen = np.not_equal(columns["frozen"][self._lines], 0)
@@ -64,7 +62,7 @@ class DumpTable(ObjectTable):
         row = int(self.rows_of(column([signed(address)]))[0])
         if row < 0:
             return {}
-        text = self.reader.text_of(int(self.reader.columns["chunk"][self._lines[row]]))
+        text = self.reader.text_of(bisect_right(self.reader.record_counts, self._lines[row]) - 1)
         likely = b"\n".join(line for line in text.split(b"\n") if f"{address:x}".encode() in line.lower())
         return next(
             (each for each in reversed(list(usable_lines(likely))) if _address(each.get("address")) == address), {}
@@ -138,7 +136,7 @@ class DumpTable(ObjectTable):
     def fingerprints(self, strings: bool) -> Column:
         columns = self.reader.columns
         held = sums(mixed(columns["references"]), column(columns["reference_counts"]))[self._lines]
-        return mixed(mixed(mixed(self.klass) + self.bytes) + self.frozen) + held
+        return column(mixed(mixed(mixed(self.klass) + self.bytes) + self.frozen) + held)
 
     def change_since(self, earlier: ObjectTable, address: int) -> Change:
         assert isinstance(earlier, DumpTable)

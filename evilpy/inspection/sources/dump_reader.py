@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import binascii
 import gzip
 import os
 import re
 import tempfile
 import weakref
 import zlib
+from array import array
 from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, repeat
 from operator import attrgetter
-from typing import IO, NamedTuple
+from typing import IO, Annotated, NamedTuple
 
 import msgspec
 import numpy as np
@@ -23,7 +25,7 @@ from evilpy.inspection.names import printable
 from evilpy.inspection.results import Progress
 from structs.ruby27 import TYPE_NAMES
 
-CHUNK = 1 << 19
+CHUNK = 1 << 18
 LONGEST_LINE = 1 << 30
 LINES_NAMED = 10
 NULL = "0x000000000000"  # as wide as the addresses that Linux gives out
@@ -37,8 +39,8 @@ class Record(msgspec.Struct, gc=False):
     address: str = NULL
     klass: str = msgspec.field(name="class", default=NULL)
     references: tuple[str, ...] = ()
-    memsize: int = 0
-    slot_size: int = 40
+    memsize: Annotated[int, msgspec.Meta(ge=0, le=1 << 48)] = 0
+    slot_size: Annotated[int, msgspec.Meta(ge=8, le=1 << 14)] = 40
     frozen: bool = False
     file: str = ""
     line: int = 0
@@ -58,9 +60,11 @@ _UNREADABLE = (msgspec.DecodeError, ValueError, OverflowError, KeyError, Recursi
 
 def numbers(texts: Sequence[str]) -> Column:
     """Hex addresses. They nearly always have twelve digits, and then one call converts them all."""
-    text = "".join(texts)
-    if len(text) == len(NULL) * len(texts) and text[1 :: len(NULL)].count("x") == len(texts):
-        return np.frombuffer(bytes.fromhex(text.replace("0x", "0000")), ">i8").astype(np.int64)
+    text = bytearray("".join(texts), "ascii")
+    if len(text) == len(NULL) * len(texts) and text[1 :: len(NULL)] == b"x" * len(texts):
+        text[1 :: len(NULL)] = b"0" * len(texts)
+        packed = b"\0" + binascii.unhexlify(text)  # seven bytes each, read as eight that overlap the last
+        return np.ndarray((len(texts),), ">i8", packed, strides=(7,)).astype(np.int64) & (1 << 48) - 1
     return np.fromiter(map(int, texts, repeat(16)), np.int64, len(texts))
 
 
@@ -79,19 +83,15 @@ def mended(line: bytes) -> bytes:
 
 
 def _columns(records: list[Record]) -> dict[str, Column]:
-    def numeric(name: str, convert: Callable[[str], int] | None = None) -> Column:
-        values = map(attrgetter(name), records)
-        return np.fromiter(map(convert, values) if convert else values, np.int64, len(records))
-
-    references = list(map(attrgetter("references"), records))
+    references = [record.references for record in records]
     return {
-        "type": numeric("type", TYPE_CODES.__getitem__).astype(np.int8),
-        "address": numbers(list(map(attrgetter("address"), records))),
-        "klass": numbers(list(map(attrgetter("klass"), records))),
-        "bytes": numeric("memsize"),
-        "slot_size": numeric("slot_size").astype(np.int16),
-        "frozen": numeric("frozen").astype(np.int8),
-        "reference_counts": np.fromiter(map(len, references), np.int32, len(records)),
+        "type": np.frombuffer(bytes([TYPE_CODES[record.type] for record in records]), np.int8),
+        "address": numbers([record.address for record in records]),
+        "klass": numbers([record.klass for record in records]),
+        "bytes": np.frombuffer(array("q", [record.memsize for record in records]), np.int64),
+        "slot_size": np.frombuffer(array("h", [record.slot_size for record in records]), np.int16),
+        "frozen": np.frombuffer(bytes([record.frozen for record in records]), np.int8),
+        "reference_counts": np.frombuffer(array("i", list(map(len, references))), np.int32),
         "references": numbers(list(chain.from_iterable(references))),
     }
 
@@ -103,6 +103,7 @@ class DumpReader:
         self.path = path
         self.warnings: list[str] = []
         self.chunks: list[Chunk] = []
+        self.record_counts = [0]  # before each chunk
         self.class_names: dict[int, str] = {}
         self.real_class_names: dict[int, str] = {}
         self.roots: list[tuple[str, int]] = []
@@ -110,14 +111,15 @@ class DumpReader:
         self._faulty: dict[str, list[int]] = defaultdict(list)
         self.file = self._opened(progress)
         weakref.finalize(self, self.file.close)
-        pieces: dict[str, list[Column]] = defaultdict(list)
+        gathered: dict[str, bytearray] = defaultdict(bytearray)  # it grows in place, where joining pieces would copy
+        columns: dict[str, Column] = {}
         for data, first_line in self._read_chunks(progress):
             records, columns = self._parse(data, first_line)
             self._note_names(records, columns)
-            columns["chunk"] = np.full(len(records), len(self.chunks) - 1, np.int32)
+            self.record_counts.append(self.record_counts[-1] + len(records))
             for name, values in columns.items():
-                pieces[name].append(values)
-        self.columns = {name: np.concatenate(pieces.pop(name)) for name in list(pieces)}
+                gathered[name] += values.data
+        self.columns = {name: np.frombuffer(gathered[name], values.dtype) for name, values in columns.items()}
         for fault, lines in self._faulty.items():
             more = f" and {len(lines) - LINES_NAMED:,} more" if len(lines) > LINES_NAMED else ""
             listed = ", ".join(map(str, lines[:LINES_NAMED]))
@@ -184,13 +186,13 @@ class DumpReader:
         for index in np.flatnonzero((types == TYPE_CODES["CLASS"]) | (types == TYPE_CODES["MODULE"]) | (types == ROOT)):
             record, address = records[index], int(columns["address"][index])
             if record.type == "ROOT":
-                self.roots += [(printable(record.root), int(value, 16)) for value in record.references]
+                self.roots += [(printable(record.root), value) for value in numbers(record.references).tolist()]
             elif record.name:
                 self.class_names[address] = printable(record.name)
             elif record.real_class_name:
                 self.real_class_names[address] = printable(record.real_class_name)
         columns["site"] = np.zeros(len(records), np.int32)
-        if any(map(attrgetter("file"), records)):
+        if [record for record in records if record.file]:
             sites = map(attrgetter("file", "line"), records)
             columns["site"][:] = [self.sites.setdefault(site, len(self.sites)) for site in sites]
 
@@ -198,14 +200,10 @@ class DumpReader:
 def _checked(line: bytes) -> Record | None:
     try:
         record = _decoder.decode(line.decode())
-        addresses = [int(text, 16) for text in (record.address, record.klass, *record.references)]
+        _columns([record])
     except _UNREADABLE:
         return None
-    return (
-        record
-        if record.type in TYPE_CODES and max(map(abs, [*addresses, record.memsize, record.slot_size])) < 1 << 63
-        else None
-    )
+    return record
 
 
 def usable_lines(text: bytes) -> Iterator[dict[str, object]]:

@@ -1,4 +1,4 @@
-"""The original trick, on a real process: freeze, unfreeze and a change of class, refused wherever they are not sound."""
+"""The original trick, on a real process: freeze, unfreeze and a change of class, refused wherever they are unsound."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from evilpy.inspection.entries import entries, find_held, is_key, main_part, obj
 from evilpy.inspection.heap import Heap
 from evilpy.inspection.memory import WORD
 from evilpy.inspection.results import Change, InspectionError, no_progress
+from evilpy.inspection.retention import Paths
 from evilpy.inspection.sources.cruby import CRubyHeap
 from structs import ruby26
 from structs.ruby26 import FL_FREEZE, T_ARRAY, T_CLASS, T_HASH, T_OBJECT, T_STRING
@@ -62,38 +63,38 @@ def _with_frozen_shape(heap: CRubyHeap, slot: One, frozen: bool) -> int | None:
     return None
 
 
-def _bystander(process: ProcessSource, address: int) -> str:
-    """Who relies on this object staying as it is. Only a search of the whole heap can tell."""
-    table = process.slot_table(no_progress, slots_only=False)
-    for holder in table.address[table.graph.holders_of(table.row_of(address))].tolist():
-        for part in object_parts(table.heap, holder):
-            word = find_held(part, address)
-            if word and word.field.endswith(".shared"):
-                return f"{labels.label(table.heap, holder)} shares its buffer"
-            if word and part.kind.name == parts.PAIRS.name and is_key(part, word):
-                return f"it is a key of {labels.label(table.heap, holder)}"
-            if (
-                word
-                and table.heap.is_slot(holder, ruby26.T_SYMBOL, ruby26.T_REGEXP, ruby26.T_MATCH, ruby26.T_IMEMO)
-                and part.inside
-            ):
-                return f"it is part of {labels.label(table.heap, holder)}"
+def _reliance(heap: Heap, holder: int, address: int) -> str:
+    """How a holder relies on an object staying as it is, if it does."""
+    for part in object_parts(heap, holder):
+        if word := find_held(part, address):
+            if word.field.endswith(".shared"):
+                return f"{labels.label(heap, holder)} shares its buffer"
+            if part.kind.table and part.kind.name == parts.ELEMENTS.name:
+                return f"it is a member of {labels.label(heap, holder)}"
+            if part.kind.name == parts.PAIRS.name and is_key(part, word):
+                return f"it is a key of {labels.label(heap, holder)}"
+            if part.inside and heap.is_slot(holder, ruby26.T_SYMBOL, ruby26.T_REGEXP, ruby26.T_MATCH):
+                return f"it is the text of {labels.label(heap, holder)}"
     return ""
 
 
 def _reason_to_stay_frozen(process: ProcessSource, slot: One) -> str:
-    heap = slot.heap
-    if heap.is_slot(slot.slot, T_STRING) and slot.flags & ruby26.RSTRING_FSTR:
+    layout = slot.heap.layout
+    if slot.heap.is_slot(slot.slot, T_STRING) and slot.flags & ruby26.RSTRING_FSTR:
         return "it is interned, so every equal literal in the process is this very object"
-    if slot.flags & getattr(heap.layout, "FL_SHAREABLE", 0):
-        return "it is marked as safe to share between Ractors"
-    if (
-        heap.is_slot(slot.slot, T_ARRAY)
-        and slot.flags & heap.layout.RARRAY_SHARED_ROOT_FLAG
-        and slot.flags & ruby26.RARRAY_EMBED_FLAG == 0
-    ):
+    lent = slot.flags & (layout.RARRAY_SHARED_ROOT_FLAG | ruby26.RARRAY_EMBED_FLAG) == layout.RARRAY_SHARED_ROOT_FLAG
+    if slot.heap.is_slot(slot.slot, T_ARRAY) and lent:
         return "it has lent its buffer to other arrays, and counts them where its capacity was"
-    return _bystander(process, slot.slot)
+    table = process.slot_table(no_progress, slots_only=False)  # only a search of the whole heap can tell the rest
+    ractors = table.tally(table.classes).get("Ractor")
+    if slot.flags & getattr(layout, "FL_SHAREABLE", 0) and ractors and ractors.count > 1:
+        return "other Ractors may be sharing it"
+    rows = table.graph.holders_of(table.row_of(slot.slot))
+    is_garbage_hash = (table.type[rows] == T_HASH) & ~Paths(table, rows).search.reached[
+        rows
+    ]  # as Ruby's own walks leave
+    holders = table.address[rows[~is_garbage_hash]].tolist()
+    return next(filter(None, (_reliance(table.heap, holder, slot.slot) for holder in holders)), "")
 
 
 def set_frozen(process: ProcessSource, address: int, frozen: bool) -> Change:
@@ -111,15 +112,13 @@ def set_frozen(process: ProcessSource, address: int, frozen: bool) -> Change:
         raise _refusal(heap, verb, address, "its singleton class would have to change with it")
     if not frozen and (reason := _reason_to_stay_frozen(process, slot)):
         raise _refusal(heap, verb, address, reason)
-    if frozen and heap.is_slot(address, T_ARRAY) and (part := main_part(heap, address, parts.ELEMENTS)):
-        if hasattr(heap.layout, "rb_darray") and part.owned and part.capacity != part.count:
-            raise _refusal(heap, verb, address, "from 3.4 a frozen Array must first give back its spare capacity")
     flags = _with_frozen_shape(heap, slot, frozen)
     if flags is None:
         raise _refusal(
             heap, verb, address, f"Ruby {heap.ruby} keeps that in an object's shape, and has no shape that fits"
         )
-    return _rewrite(process, slot, 0, flags ^ FL_FREEZE)
+    shareable = 0 if frozen else getattr(heap.layout, "FL_SHAREABLE", 0)  # merely reading a constant sets it
+    return _rewrite(process, slot, 0, (flags ^ FL_FREEZE) & ~shareable)
 
 
 def _ivar_mismatch(heap: Heap, slot: One, klass: int) -> str:
@@ -135,8 +134,14 @@ def _ivar_mismatch(heap: Heap, slot: One, klass: int) -> str:
     for entry in entries(part):
         name = names.ivar_name(part, entry.position, entry.words)
         if entry.words[0] != heap.layout.Qundef and theirs.get(entry.position) != name:
-            return f"its {name} would become {theirs.get(entry.position, 'nameless')}, since the classes order their variables differently"
+            becomes = theirs.get(entry.position, "nameless")
+            return f"its {name} would become {becomes}, since the classes order their variables differently"
     return ""
+
+
+def _allocator(heap: Heap, klass: int) -> int:
+    classes = (link for link in names.ancestry(heap, klass) if heap.is_slot(link, T_CLASS))
+    return next(filter(None, (names.class_field(heap, link, "allocator") for link in classes)), 0)
 
 
 def _reason_to_keep_class(heap: Heap, slot: One, klass: int) -> str:
@@ -149,21 +154,7 @@ def _reason_to_keep_class(heap: Heap, slot: One, klass: int) -> str:
     name = names.class_name(heap, klass)
     if name.startswith("#") or names.lookup(heap, name) != klass:
         return f"no constant holds {name}, so the collector, which is not told of the edit, could free it"
-    allocators = [
-        next(
-            filter(
-                None,
-                (
-                    names.class_field(heap, link, "allocator")
-                    for link in names.ancestry(heap, each)
-                    if heap.is_slot(link, T_CLASS)
-                ),
-            ),
-            0,
-        )
-        for each in (klass, heap.anchors["cObject"])
-    ]
-    if allocators[0] != allocators[1]:
+    if _allocator(heap, klass) != _allocator(heap, heap.anchors["cObject"]):
         return f"the instances of {name} are not plain objects"
     return _ivar_mismatch(heap, slot, klass)
 

@@ -15,12 +15,13 @@ from evilpy.inspection.source import Source
 from evilpy.inspection.sources.attach import Library, Mapping, attach, library_mapping
 from evilpy.inspection.sources.cruby import CRubyHeap
 from evilpy.inspection.sources.pause import Result, while_paused
-from evilpy.inspection.sources.process_memory import LARGEST_READ, ProcessMemory, Span, reserve
+from evilpy.inspection.sources.process_memory import ProcessMemory, Span, reserve
 
 if TYPE_CHECKING:
     from evilpy.inspection.slots import SlotTable
 
 ATTEMPTS = 6
+PIECE = 4 << 20
 SPARSE = 4 << 20  # of a larger anonymous mapping, only the pages in use are copied
 LARGEST_FILE = 64 << 20
 LARGEST_RESERVATION = 1 << 30
@@ -42,12 +43,12 @@ class ProcessSource(Source):
             if mapping is None:
                 raise InspectionError(f"{self.name} is not CRuby: it has no libruby")
             self.library_path = mapping.path
-            self._library = self._open_library(mapping, libruby)
-        self.runtime = attach(self.memory, self._library, self.name)
+            self.library = self._open_library(mapping, libruby)
+        self.runtime = attach(self.memory, self.library, self.name)
         super().__init__(self.name, self.runtime.ruby)
 
     def _open_library(self, mapping: Mapping, libruby: str | None) -> Library:
-        """Through the process's own root, for it may be in a container; or its own mapping, if the file was replaced."""
+        """Through the process's root, for it may be in a container; or through its mapping, if the file is gone."""
         mapped = f"/proc/{self.pid}/map_files/{mapping.start:x}-{mapping.end:x}"
         path = libruby or (mapped if mapping.path.endswith(" (deleted)") else f"/proc/{self.pid}/root{mapping.path}")
         try:
@@ -94,16 +95,14 @@ class ProcessSource(Source):
         page_size = heap.layout.HEAP_PAGE_ALIGN
         expected = len(heap.page_pointers()) * page_size
         buffer = reserve(2 * expected + (64 << 20))
-        ctypes.memset(
-            ctypes.addressof(ctypes.c_char.from_buffer(buffer)), 0, expected
-        )  # page faults would prolong the pause
+        start = ctypes.addressof(ctypes.c_char.from_buffer(buffer))
+        ctypes.memset(start, 0, expected)  # page faults would prolong the pause
 
         def copy() -> tuple[CRubyHeap, list[Span]]:
-            moment, spans = self.heap(), []
-            for index, page in enumerate(moment.pages()[: len(buffer) // page_size]):
-                body = page.start & -page_size
-                spans.append((body, page.start + page.slots * page.slot_size - body, index * page_size))
-            self.memory.copy(spans, buffer)
+            moment = self.heap()
+            bodies = moment.page_bodies()[: len(buffer) // page_size]
+            spans = [(body, page_size, index * page_size) for index, body in enumerate(bodies)]
+            self.memory.copy_in_parallel(spans, buffer)
             return moment, spans
 
         moment, spans = self.paused(copy)
@@ -203,9 +202,9 @@ class _Copier:
             whole.append((start, size, offset := self._place(start, size)))
             for mapping in stretch if with_files or is_new or not _is_constant(stretch[0]) else ():
                 for address, length in self._runs(mapping):
-                    ends = range(address, address + length, LARGEST_READ)
-                    pieces += [(at, min(LARGEST_READ, address + length - at), offset + at - start) for at in ends]
-        self.memory.copy(pieces, self.buffer)
+                    ends = range(address, address + length, PIECE)
+                    pieces += [(at, min(PIECE, address + length - at), offset + at - start) for at in ends]
+        self.memory.copy_in_parallel(pieces, self.buffer)
         return Segments(memoryview(self.buffer), whole)
 
     def _runs(self, mapping: Mapping) -> Iterator[tuple[int, int]]:

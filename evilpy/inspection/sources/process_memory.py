@@ -9,6 +9,7 @@ import re
 import weakref
 from array import array
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import chain
 
@@ -17,8 +18,9 @@ from evilpy.inspection.sources.attach import Mapping
 from evilpy.inspection.sources.pause import libc
 
 IOV_MAX = 1024
+MOST_COPIERS = 4
 MAP_NORESERVE = 0x4000
-LARGEST_READ = 1 << 30  # the kernel moves less than 2 GiB in one call
+LARGEST_READ = 1 << 30
 libc.process_vm_readv.argtypes = (ctypes.c_long,) * 6
 libc.process_vm_readv.restype = ctypes.c_ssize_t
 
@@ -61,7 +63,7 @@ class ProcessMemory(Memory):
         return bytes(buffer[:-1])
 
     def copy(self, spans: Sequence[Span], buffer: bytearray | mmap.mmap) -> None:
-        """process_vm_readv is the quicker way. It stops at a page that compaction has protected, which /proc can read."""
+        """process_vm_readv is quicker, but stops at a page that compaction has protected, which /proc can read."""
         base, done = ctypes.addressof(ctypes.c_char.from_buffer(buffer)), 0
         remote = array("q", chain.from_iterable((address, size) for address, size, _ in spans))
         local = array("q", chain.from_iterable((base + offset, size) for _, size, offset in spans))
@@ -77,6 +79,12 @@ class ProcessMemory(Memory):
                     buffer[offset : offset + len(data)] = data
                     break
 
+    def copy_in_parallel(self, spans: Sequence[Span], buffer: mmap.mmap) -> None:
+        """While the process is paused, the cores that it would use are free."""
+        workers = min(len(os.sched_getaffinity(0)), MOST_COPIERS)
+        with ThreadPoolExecutor(workers) as pool:
+            list(pool.map(lambda share: self.copy(spans[share::workers], buffer), range(workers)))
+
     def mappings(self) -> list[Mapping]:
         with open(f"/proc/{self.pid}/maps", "rb") as maps:
             rows = [os.fsdecode(line.rstrip(b"\n")).split(None, 5) for line in maps]
@@ -87,7 +95,7 @@ class ProcessMemory(Memory):
         ]
 
     def touched(self, mapping: Mapping) -> Iterator[tuple[int, int]]:
-        """The runs of a mapping that are in memory or in swap. Ruby reserves hundreds of megabytes that it never uses."""
+        """The runs of a mapping that are in memory or in swap. Ruby reserves far more than it uses."""
         with open(f"/proc/{self.pid}/pagemap", "rb", buffering=0) as pagemap:
             entries = os.pread(
                 pagemap.fileno(), (mapping.end - mapping.start) // OS_PAGE * WORD, mapping.start // OS_PAGE * WORD

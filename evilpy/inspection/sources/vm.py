@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from evilpy.inspection import names, parts
-from evilpy.inspection.cursor import Cursor, T, extract
+from evilpy.inspection.cursor import Cursor, T, extract, where_true
 from evilpy.inspection.entries import held, table_pairs
 from evilpy.inspection.heap import Heap, Root, SlotPage, Tier, signed
 from evilpy.inspection.inspector import Inspector
@@ -98,7 +98,7 @@ class VMHeap(Heap):
         cell = cursor.load(PAGE_TABLE_ADDRESS + page * ENTRY_SIZE, "i") * in_heap
         is_block = in_heap & (cell > 0) & (cell != SLOT_SIZE)
         room = cell - (start - page * PAGE_SIZE) % (cell * is_block + (is_block ^ 1))
-        return is_block & (size <= room) & (start + size <= self.high_water) | (size == 0)
+        return where_true(cursor.each(1), is_block & (size <= room) & (start + size <= self.high_water) | (size == 0))
 
     def runtime_parts(self, slot: Cursor[T], type_code: int) -> Iterator[Part[T]]:
         if slot.has("ep"):
@@ -116,8 +116,8 @@ class VMHeap(Heap):
 
     def runtime_roots(self) -> Iterator[Root]:
         state = self.state
-        for name, value in table_pairs(self, STATE_ADDRESS, evilvm.vm_state, "global_tbl", parts.ST_IVARS):
-            yield Root(names.id_name(self, name), value)
+        for key, value in table_pairs(self, STATE_ADDRESS, evilvm.vm_state, "global_tbl", parts.ST_IVARS):
+            yield Root(names.id_name(self, key), value)
         yield from (Root(names.printable(name), signed(value)) for name, value in self.host.roots())
         if self.is_slot(binding := state.get("top_binding"), ruby26.T_DATA):
             for part in self.runtime_parts(self.cursor(binding), ruby26.T_DATA):

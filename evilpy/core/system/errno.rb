@@ -1,0 +1,3 @@
+# The namespace that errno.py fills.
+
+module Errno; end

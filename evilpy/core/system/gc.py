@@ -1,0 +1,94 @@
+"""GC: asking the collector to run, and what it has counted."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from evilpy.heap.errors import Raise
+from evilpy.heap.hashes import hash_store, new_hash
+from evilpy.heap.heap import STATE, Value
+from evilpy.heap.pages import SLOT_SIZE, each_slot, slot_pages
+from evilpy.heap.values import fixnum, has_type, type_of
+from evilpy.vm.builtins import Int, builtin
+from evilpy.vm.conversions import check_frozen
+from evilpy.vm.machine import Machine
+from structs.ruby26 import T_HASH, T_IMEMO, T_MASK, T_NONE, T_SYMBOL, Qnil
+
+
+def _all_slots(vm: Machine) -> int:
+    return sum(map(len, slot_pages(vm)))
+
+
+def _free_slots(vm: Machine) -> int:
+    return sum(vm.flags[slots.start : slots.stop : SLOT_SIZE].tolist().count(0) for slots in slot_pages(vm))
+
+
+STATISTICS: dict[str, Callable[[Machine], int]] = {
+    "count": lambda vm: vm.vm_gc_count[STATE],
+    "heap_allocated_pages": lambda vm: len(list(slot_pages(vm))),
+    "heap_available_slots": _all_slots,
+    "heap_live_slots": lambda vm: _all_slots(vm) - _free_slots(vm),
+    "heap_free_slots": _free_slots,
+    "heap_marked_slots": lambda vm: vm.vm_live_slots[STATE],
+    "total_allocated_objects": lambda vm: vm.vm_total_allocated_objects[STATE],
+    "total_freed_objects": lambda vm: max(0, vm.vm_total_allocated_objects[STATE] - len(counted_objects(vm))),
+    "minor_gc_count": lambda vm: 0,  # there are no generations, so every collection is a major one
+    "major_gc_count": lambda vm: vm.vm_gc_count[STATE],
+}
+
+
+def counted_objects(vm: Machine) -> list[Value]:
+    return [slot for slot, flags in each_slot(vm) if flags & T_MASK not in (T_NONE, T_IMEMO)]
+
+
+@builtin("GC.start", "GC#garbage_collect", "ObjectSpace.#garbage_collect")
+def start(vm: Machine, self: Value, *, full_mark: bool = True, immediate_sweep: bool = True) -> None:
+    vm.collector.request()
+
+
+@builtin("GC.count")
+def count(vm: Machine, self: Value) -> Int:
+    return vm.vm_gc_count[STATE]
+
+
+@builtin("GC.enable")
+def enable(vm: Machine, self: Value) -> bool:
+    was_enabled, vm.collector.enabled = vm.collector.enabled, True
+    return not was_enabled
+
+
+@builtin("GC.disable")
+def disable(vm: Machine, self: Value) -> bool:
+    was_enabled, vm.collector.enabled = vm.collector.enabled, False
+    return not was_enabled
+
+
+@builtin("GC.stress")
+def stress(vm: Machine, self: Value) -> bool:
+    return vm.collector.stress
+
+
+@builtin("GC.stress=")
+def set_stress(vm: Machine, self: Value, enabled: bool) -> bool:
+    vm.collector.stress = enabled
+    vm.interrupt[0] = 1
+    return enabled
+
+
+@builtin("GC.stat")
+def stat(vm: Machine, self: Value, wanted: Value = Qnil) -> Value:
+    if type_of(vm, wanted) == T_SYMBOL:
+        if (name := vm.symbol_name(wanted)) not in STATISTICS:
+            raise Raise("ArgumentError", f"unknown key: {name}")
+        return fixnum(STATISTICS[name](vm))
+    if wanted != Qnil and not has_type(vm, wanted, T_HASH):
+        raise Raise("TypeError", "non-hash or symbol given")
+    return fill_counts(vm, wanted, {name: measure(vm) for name, measure in STATISTICS.items()})
+
+
+def fill_counts(vm: Machine, table: Value, counts: dict[str, int]) -> Value:
+    """Into a Hash that the caller made ahead, so as not to count it, or a new one for nil."""
+    table = new_hash(vm) if table == Qnil else check_frozen(vm, table)
+    for name, number in counts.items():
+        hash_store(vm, table, vm.symbol(name), fixnum(number))
+    return table

@@ -1,0 +1,295 @@
+"""Running a pattern over a string, and recording what it found in an RMatch.
+
+An RRegexp holds its source and, behind `ptr`, its options. An RMatch holds a frozen snapshot of the string and, behind
+`rmatch`, a count of groups and then each group's two byte offsets. Compiled patterns and decoded text are only caches.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple, TypeAlias, cast
+from weakref import WeakKeyDictionary
+
+from evilpy.core.text.characters import (
+    ENCODING_NAMES,
+    chars_of,
+    check_valid,
+    common_encoding,
+    decode,
+    encode,
+    is_ascii,
+)
+from evilpy.core.text.regexp_characters import RegexpSyntaxError
+from evilpy.core.text.regexp_syntax import Translation, translate
+from evilpy.heap.allocator import malloc, new_object
+from evilpy.heap.errors import Corruption, Raise, not_supported
+from evilpy.heap.heap import WORD, Value
+from evilpy.heap.numbers import float_value
+from evilpy.heap.pages import fits, verify_type
+from evilpy.heap.strings import (
+    BINARY,
+    ENCODING_LABELS,
+    str_bytes,
+    str_encoding,
+    str_len,
+    str_new_frozen,
+    str_ptr,
+    str_subseq,
+)
+from evilpy.heap.values import has_type, type_of
+from evilpy.model.ivars import ivar_get
+from evilpy.vm.builtins import Conversion
+from evilpy.vm.conversions import describe, to_str, try_convert
+from evilpy.vm.entry import interruptible
+from evilpy.vm.machine import Machine
+from evilpy.vm.variables import set_last_match
+from structs.ruby26 import FL_EXIVAR, T_MATCH, T_REGEXP, T_STRING, T_SYMBOL, Qnil
+
+if TYPE_CHECKING:
+    from regex import Match, Pattern
+
+IGNORECASE, EXTENDED, MULTILINE, FIXEDENCODING, NOENCODING = 1, 2, 4, 16, 32
+OPTION_LETTERS = {"m": MULTILINE, "i": IGNORECASE, "x": EXTENDED}
+WORTH_REMEMBERING = 512  # bytes of a subject
+MOST_SUBJECTS = 4
+
+Span: TypeAlias = tuple[int, int]  # (-1, -1) for a group that took no part
+
+
+def option_letters(options: int) -> str:
+    return "".join(letter for letter, bit in OPTION_LETTERS.items() if options & bit)
+
+
+def regexp_options(vm: Machine, regexp: Value) -> int:
+    if vm.tampered:
+        verify_type(vm, regexp, T_REGEXP)
+    pointer = vm.RRegexp_ptr[regexp]
+    if not pointer:
+        raise Raise("TypeError", "uninitialized Regexp")
+    if vm.tampered and not fits(vm, pointer, 1, WORD):
+        raise Corruption(regexp, "ptr", pointer, "which is not in the malloc region")
+    return vm.word[pointer]
+
+
+def regexp_source(vm: Machine, regexp: Value) -> Value:
+    regexp_options(vm, regexp)
+    return vm.RRegexp_src[regexp]
+
+
+@lru_cache(maxsize=512)
+def translated(source: str, options: int, binary: bool, scanning: bool) -> Translation:
+    try:
+        return translate(source, option_letters(options), binary, scanning)
+    except RegexpSyntaxError as error:
+        raise Raise("RegexpError", f"{error}: /{source}/{option_letters(options)}") from None
+
+
+def translation_of(vm: Machine, regexp: Value, scanning: bool = False) -> Translation:
+    options = regexp_options(vm, regexp)
+    return translated(chars_of(vm, vm.RRegexp_src[regexp]), options, str_encoding(vm, regexp) == BINARY, scanning)
+
+
+@lru_cache(maxsize=512)
+def compiled(pattern: str) -> Pattern[str]:
+    import regex
+
+    try:
+        return regex.compile(pattern, regex.VERSION1 | regex.MULTILINE, cache_pattern=False)
+    except regex.error as error:
+        raise not_supported(f"this regexp ({error.msg})") from None
+
+
+class Subject:
+    """A string as the library wants it, with a cursor that makes moving between its two kinds of offset cheap."""
+
+    def __init__(self, data: bytes, encoding: int) -> None:
+        self.data = data
+        self.encoding = encoding
+        self.text = decode(data, encoding)
+        self.is_narrow = len(self.text) == len(data)
+        self._index = self._offset = 0
+
+    def offset(self, index: int) -> int:
+        if self.is_narrow or index <= 0:
+            return index
+        distance = len(encode(self.text[min(index, self._index) : max(index, self._index)]))
+        self._index, self._offset = index, self._offset + (distance if index > self._index else -distance)
+        return self._offset
+
+    def index(self, offset: int) -> int:
+        """Of the first character that starts at or after a byte offset."""
+        if self.is_narrow or offset == 0:
+            return offset
+        while offset < len(self.data) and self.data[offset] & 0xC0 == 0x80:
+            offset += 1
+        distance = len(decode(self.data[min(offset, self._offset) : max(offset, self._offset)], self.encoding))
+        self._index, self._offset = self._index + (distance if offset > self._offset else -distance), offset
+        return self._index
+
+
+_subjects: WeakKeyDictionary[Machine, dict[tuple[int, int, int], Subject]] = WeakKeyDictionary()
+
+
+def install(vm: Machine) -> None:
+    known = _subjects[vm] = {}
+    vm.collector.weak_holders.append(known.clear)
+    vm.on_reset.append(known.clear)
+
+
+def subject_of(vm: Machine, string: Value) -> Subject:
+    """Matching again and again along a long string must not decode it each time.
+
+    A snapshot's bytes stay as they are until the collector frees them, unless someone has been editing the heap.
+    """
+    size, encoding = str_len(vm, string), str_encoding(vm, string)
+    if size < WORTH_REMEMBERING:
+        return Subject(str_bytes(vm, string), encoding)
+    known, key = _subjects[vm], (str_ptr(vm, str_new_frozen(vm, string)), size, encoding)
+    subject = known.pop(key, None)
+    if subject is None or (vm.tampered and subject.data != str_bytes(vm, string)):
+        subject = Subject(str_bytes(vm, string), encoding)
+    if len(known) == MOST_SUBJECTS:
+        del known[next(iter(known))]
+    known[key] = subject
+    return subject
+
+
+def _check_compatible(vm: Machine, regexp: Value, string: Value) -> None:
+    check_valid(vm, string)
+    own, other = min(str_encoding(vm, regexp), len(ENCODING_NAMES) - 1), str_encoding(vm, string)
+    if own != other and regexp_options(vm, regexp) & FIXEDENCODING and not is_ascii(vm, string):
+        problem = f"{ENCODING_LABELS[own]} regexp with {ENCODING_LABELS[other]} string"
+        raise Raise("Encoding::CompatibilityError", f"incompatible encoding regexp match ({problem})")
+
+
+def _timeout(vm: Machine, regexp: Value) -> float | None:
+    name = vm.intern("timeout")
+    seconds = ivar_get(vm, regexp, name) if vm.flags[regexp] & FL_EXIVAR else Qnil
+    seconds = ivar_get(vm, vm.cRegexp, name) if seconds == Qnil else seconds
+    return None if seconds == Qnil else min(float_value(vm, seconds), 1e9)
+
+
+class Search:
+    """One pattern, a Regexp or a String, at work on one string. Its spans count characters."""
+
+    def __init__(self, vm: Machine, pattern: Value, string: Value, scanning: bool = False) -> None:
+        self.vm, self.pattern, self.string = vm, pattern, string
+        self.has_calls = False
+        self.limits: dict[str, float] = {}
+        if has_type(vm, pattern, T_STRING):
+            common_encoding(vm, string, pattern)
+            # The standard library's patterns work alike, and this way plain text never imports the other.
+            self.engine = cast("Pattern[str]", re.compile(re.escape(chars_of(vm, pattern))))
+        else:
+            translation = translation_of(vm, pattern, scanning)
+            _check_compatible(vm, pattern, string)
+            self.engine, self.has_calls = compiled(translation.pattern), translation.has_calls
+            if seconds := _timeout(vm, pattern):
+                self.limits["timeout"] = seconds
+        self.subject = subject_of(vm, string)
+
+    def _run(self, anchored: bool, index: int) -> list[Span] | None:
+        attempt = self.engine.match if anchored else self.engine.search
+        try:
+            found = attempt(self.subject.text, index, **self.limits)
+        except TimeoutError:
+            raise Raise("Regexp::TimeoutError", "regexp match timeout") from None
+        if found and self.has_calls:  # in Onigmo, a called group captures too
+            return [found.span(), *((found.spans(group) or [(-1, -1)])[-1] for group in range(1, len(found) ))]
+        return list(found.regs) if found else None
+
+    def first(self, index: int = 0, anchored: bool = False) -> list[Span] | None:
+        with interruptible(self.vm):
+            return self._run(anchored, index)
+
+    def last(self, index: int) -> list[Span] | None:
+        with interruptible(self.vm):
+            return next(filter(None, (self._run(True, start) for start in range(index, -1, -1))), None)
+
+    def all(self, most: int = -1) -> list[list[Span]]:
+        """The matches from left to right. After an empty one, the search goes on a character later."""
+        matches: list[list[Span]] = []
+        index = 0
+        with interruptible(self.vm):
+            while len(matches) != most and index <= len(self.subject.text) and (spans := self._run(False, index)):
+                matches.append(spans)
+                start, end = spans[0]
+                index = max(end + (start == end), index + 1)
+        return matches
+
+    def piece(self, span: Span) -> Value:
+        start, end = map(self.subject.offset, span)
+        return Qnil if start < 0 else str_subseq(self.vm, self.string, start, max(end - start, 0))
+
+    def record(self, spans: list[Span] | None) -> Value:
+        """A MatchData, or nil."""
+        if spans is None:
+            return Qnil
+        vm = self.vm
+        self.string = str_new_frozen(vm, self.string)
+        match = new_object(vm, T_MATCH, vm.cMatchData)
+        vm.RMatch_str[match] = self.string
+        vm.RMatch_regexp[match] = str_new_frozen(vm, self.pattern) if has_type(vm, self.pattern, T_STRING) else self.pattern
+        vm.RMatch_rmatch[match] = block = malloc(vm, (1 + 2 * len(spans)) * WORD)
+        vm.store_words(block, [len(spans), *(self.subject.offset(index) for span in spans for index in span)])
+        return match
+
+    def remember(self, spans: list[Span] | None) -> Value:
+        """Also sets $~."""
+        return set_last_match(self.vm, self.record(spans))
+
+
+def search(vm: Machine, pattern: Value, string: Value, offset: int = 0, backward: bool = False) -> Value:
+    """Looks from a byte offset, or nowhere if that is negative, and sets $~ to the result."""
+    if offset < 0:
+        return set_last_match(vm, Qnil)
+    work = Search(vm, pattern, string)
+    index = work.subject.index(offset)
+    return work.remember(work.last(index) if backward else work.first(index))
+
+
+def match_spans(vm: Machine, match: Value) -> list[Span]:
+    """In bytes."""
+    if vm.tampered:
+        verify_type(vm, match, T_MATCH)
+    block = vm.RMatch_rmatch[match]
+    if vm.tampered and not (fits(vm, block, 1, WORD) and vm.word[block] and fits(vm, block, 1 + 2 * vm.word[block], WORD)):
+        raise Corruption(match, "rmatch", block, "which holds no table of groups")
+    offsets = vm.read_words(block + WORD, 2 * vm.word[block])
+    if vm.tampered and not -1 <= min(offsets) <= max(offsets) <= str_len(vm, vm.RMatch_str[match]):
+        raise Corruption(match, "str", vm.RMatch_str[match], "which the groups' offsets do not fit")
+    return list(zip(offsets[::2], offsets[1::2], strict=True))
+
+
+def match_piece(vm: Machine, match: Value, span: Span) -> Value:
+    start, end = span
+    return Qnil if start < 0 else str_subseq(vm, vm.RMatch_str[match], start, max(end - start, 0))
+
+
+def group_names(vm: Machine, pattern: Value) -> dict[str, list[int]]:
+    return {} if has_type(vm, pattern, T_STRING) else translation_of(vm, pattern).names
+
+
+def named_group(vm: Machine, pattern: Value, spans: list[Span], name: str) -> int:
+    """Of the groups with this name, the last that matched."""
+    numbers = [number for number in group_names(vm, pattern).get(name, ()) if number < len(spans)]
+    if not numbers:
+        raise Raise("IndexError", f"undefined group name reference: {name}")
+    return next((number for number in reversed(numbers) if spans[number][0] >= 0), numbers[-1])
+
+
+def _to_pattern(vm: Machine, value: Value) -> Value:
+    pattern = value if has_type(vm, value, T_REGEXP) else try_convert(vm, value, T_STRING, "to_str")
+    if pattern == Qnil:
+        raise Raise("TypeError", f"wrong argument type {describe(vm, value)} (expected Regexp)")
+    return pattern
+
+
+def to_text(vm: Machine, value: Value) -> Value:
+    return vm.symbol_string(value) if type_of(vm, value) == T_SYMBOL else to_str(vm, value)
+
+
+PatternValue: TypeAlias = Annotated[Value, Conversion(_to_pattern)]  # a Regexp or a String
+TextValue: TypeAlias = Annotated[Value, Conversion(to_text)]  # a String, or a Symbol's name
