@@ -63,21 +63,21 @@ def sleep_for(vm: Machine, seconds: float) -> Int:
     return round(time.monotonic() - start)
 
 
+def run_main_script(vm: Machine, source: bytes, path: str, argv: Sequence[str], include_dirs: Sequence[str]) -> Value:
+    STARTED_IN[path] = os.getcwd()
+    global_store(vm, "$PROGRAM_NAME", new_text(vm, path))
+    for argument in argv:
+        ary_push(vm, global_get(vm, "$*"), new_text(vm, argument))
+    for folder in include_dirs:
+        ary_push(vm, global_get(vm, "$LOAD_PATH"), new_text(vm, os.path.abspath(folder)))
+    if b"__END__" in source and (start := data_section(source)) is not None:
+        _define_data(vm, source, start)
+    return vm.finish(start_main_script(vm, source, path))
+
+
 def run_program(vm: Machine, source: bytes, path: str, argv: Sequence[str], include_dirs: Sequence[str]) -> int:
     """Runs a main script to the end, reports what went wrong on standard error, and gives the exit status."""
-
-    def run_main() -> None:
-        STARTED_IN[path] = os.getcwd()
-        global_store(vm, "$PROGRAM_NAME", new_text(vm, path))
-        for argument in argv:
-            ary_push(vm, global_get(vm, "$*"), new_text(vm, argument))
-        for folder in include_dirs:
-            ary_push(vm, global_get(vm, "$LOAD_PATH"), new_text(vm, os.path.abspath(folder)))
-        if b"__END__" in source and (start := data_section(source)) is not None:
-            _define_data(vm, source, start)
-        vm.finish(start_main_script(vm, source, path))
-
-    error = _attempt(vm, run_main)
+    error = _attempt(vm, lambda: run_main_script(vm, source, path, argv, include_dirs))
     status = run_exit_handlers(vm, error)
     try:
         sys.stdout.flush()
