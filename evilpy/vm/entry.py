@@ -11,10 +11,10 @@ from typing import NoReturn
 
 from evilpy.heap.errors import Raise
 from evilpy.vm.exceptions import as_unwind
-from evilpy.vm.interpreter import MAX_NESTING
+from evilpy.vm.interpreter import NESTING_PER_STACK
 from evilpy.vm.machine import Machine
 
-PYTHON_FRAMES_PER_NESTING = 12
+PYTHON_FRAMES_PER_NESTING = 20
 
 
 def _interrupt() -> NoReturn:
@@ -39,7 +39,7 @@ def entered(vm: Machine) -> Iterator[None]:
     owns_signals = threading.current_thread() is threading.main_thread()
     former_handler = signal.signal(signal.SIGINT, on_ctrl_c) if owns_signals else None
     former_limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(former_limit + MAX_NESTING * PYTHON_FRAMES_PER_NESTING)
+    sys.setrecursionlimit(former_limit + 2 * NESTING_PER_STACK * PYTHON_FRAMES_PER_NESTING)
     vm.is_entered = True
     try:
         vm.caches.unseal()

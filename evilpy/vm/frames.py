@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from evilpy.vm.machine import Machine
 
 # CRuby reaches about 10,000 levels. Here an iterator and its block take a frame each.
-MAX_DEPTH = 40_000
+MAX_DEPTH = 64_000
 ENV_LOCALS = offsetof(rb_env_t, "locals")
 PROC_SIZE = sizeof(rb_proc_t)
 

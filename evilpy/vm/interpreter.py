@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from evilpy.heap.errors import Raise
@@ -16,37 +17,45 @@ if TYPE_CHECKING:
     from evilpy.vm.machine import Machine
 
 # Only a builtin that calls Ruby nests this loop, and each level takes some of the C stack.
-MAX_NESTING = 2_000
+MAX_NESTING = 21_000
+NESTING_PER_STACK = 1_000
 
 
 def run(vm: Machine, base: Frame) -> Value:
-    """Runs the frames above `base` until the lowest of them returns, and gives its result.
-
-    This is also the handle scope. Every new object is a handle, so whatever the Python code below holds stays alive.
-    Handles made above this point are dropped at each safepoint, where the frames hold all that still matters.
-    """
-    handles, floor = vm.handles, len(vm.handles)
-    if vm.nesting >= MAX_NESTING:
-        vm.frame = base
-        raise Raise("SystemStackError", "stack level too deep")
+    """Runs the frames above `base` until the lowest of them returns, and gives its result."""
     vm.nesting += 1
     try:
-        signal = ENTERED
-        while True:
-            try:
-                _dispatch(vm, base, floor, signal)
-            except (Exception, KeyboardInterrupt) as caught:
-                error = as_unwind(vm, caught).with_traceback(None)
-            else:
-                handles[floor:] = [base.stack.pop()]
-                return handles[floor]
-            if not unwind(vm, error, base):
-                handles[floor:] = [error.value if isinstance(error, Jump) else getattr(error, "exception", 0)]
-                raise error
-            signal = SWITCHED
+        if vm.nesting > MAX_NESTING:
+            raise Raise("SystemStackError", "stack level too deep")
+        if vm.nesting % NESTING_PER_STACK:
+            return _run(vm, base)
+        from evilpy.vm.host_stack import on_fresh_stack
+
+        return on_fresh_stack(partial(_run, vm, base))
     finally:
         vm.nesting -= 1
         vm.frame = base
+
+
+def _run(vm: Machine, base: Frame) -> Value:
+    """This is the handle scope. Every new object is a handle, so whatever the Python code below holds stays alive.
+
+    Handles made above this point are dropped at each safepoint, where the frames hold all that still matters.
+    """
+    handles, floor = vm.handles, len(vm.handles)
+    signal = ENTERED
+    while True:
+        try:
+            _dispatch(vm, base, floor, signal)
+        except (Exception, KeyboardInterrupt) as caught:
+            error = as_unwind(vm, caught).with_traceback(None)
+        else:
+            handles[floor:] = [base.stack.pop()]
+            return handles[floor]
+        if not unwind(vm, error, base):
+            handles[floor:] = [error.value if isinstance(error, Jump) else getattr(error, "exception", 0)]
+            raise error
+        signal = SWITCHED
 
 
 def _dispatch(vm: Machine, base: Frame, floor: int, signal: int | None) -> None:

@@ -23,9 +23,6 @@ from evilpy.vm.objects import allocate
 from evilpy.vm.unwinding import RETURN, Jump
 from structs.ruby26 import Qnil
 
-# A fiber starts on top of its resumer's C stack, so it counts as this many nested calls.
-NESTING_PER_FIBER = 2
-
 
 @dataclass
 class Context:
@@ -33,7 +30,8 @@ class Context:
 
     fiber: Value
     thread: greenlet
-    nesting: int = 0
+    nesting: int = 0  # it starts on top of its resumer's C stack, so it counts on from there
+    paused_in: greenlet | None = None  # a deep recursion goes on in further greenlets; see vm/host_stack.py
     frame: Frame = field(default_factory=bottom_frame)
     builtins: list[ActiveBuiltin] = field(default_factory=list)
     handles: list[Value] = field(default_factory=list)
@@ -93,7 +91,7 @@ def _abandon(vm: Machine, context: Context) -> None:
     context.thread.parent = getcurrent()
     context.exchange(vm)
     try:
-        context.thread.throw(GreenletExit)
+        (context.paused_in or context.thread).throw(GreenletExit)
     finally:
         context.exchange(vm)
 
@@ -136,13 +134,13 @@ def _switch_to(vm: Machine, fiber: Value, message: Value | Unwind) -> Value:
         raise Raise("FiberError", refusal)
     if fiber not in fibers.contexts:
         ivar_set(vm, fiber, vm.intern("state"), vm.symbol("started"))
-        fibers.contexts[fiber] = Context(fiber, greenlet(partial(_body, vm, fiber)), vm.nesting + NESTING_PER_FIBER)
+        fibers.contexts[fiber] = Context(fiber, greenlet(partial(_body, vm, fiber)), vm.nesting)
     context = fibers.contexts[fiber]
     context.thread.parent = getcurrent()
     fibers.running.append(context)
     context.exchange(vm)
     try:
-        reply: Value | Unwind = context.thread.switch(message)
+        reply: Value | Unwind = (context.paused_in or context.thread).switch(message)
     finally:
         context.exchange(vm)
         fibers.running.pop()
@@ -175,6 +173,7 @@ def yield_(vm: Machine, self: Value, *values: Value) -> Value:
         raise Raise("FiberError", "attempt to yield on a not resumed fiber")
     resumer = running[-1].thread.parent
     assert resumer is not None
+    running[-1].paused_in = getcurrent()
     return _received(vm, resumer.switch(_packed(vm, values)))
 
 
