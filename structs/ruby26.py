@@ -87,7 +87,7 @@ CODERANGES = {0: "UNKNOWN", 1: "7BIT", 2: "VALID", 3: "BROKEN"}
 VISIBILITIES = {0: "undef", 1: "public", 2: "private", 3: "protected"}
 IMEMO_TYPES = dict(enumerate(["env", "cref", "svar", "throw_data", "ifunc", "memo", "ment", "iseq", "tmpbuf", "ast"]))
 METHOD_TYPES = dict(
-    enumerate("ISEQ CFUNC ATTRSET IVAR BMETHOD ZSUPER ALIAS UNDEF NOTIMPLEMENTED OPTIMIZED MISSING REFINED".split())  # noqa: SIM905
+    enumerate("ISEQ CFUNC ATTRSET IVAR BMETHOD ZSUPER ALIAS UNDEF NOTIMPLEMENTED OPTIMIZED MISSING REFINED".split())
 )
 
 # ruby_vm_redefined_flag has one short for each basic operator, and in it one bit for each class.

@@ -8,6 +8,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, is_dataclass
 
+from evilpy.shown import Shown
+
 # Long work calls this with what it is doing, how much is done and how much there is.
 Progress = Callable[[str, int, int], None]
 
@@ -100,8 +102,8 @@ class Block:
     pointer: str = ""  # the field that leads here
 
 
-@dataclass
-class Dump:
+@dataclass(repr=False)
+class Dump(Shown):
     """One object. The first block is its slot, or the tagged word of an immediate."""
 
     object: Summary
@@ -151,8 +153,8 @@ class Resolution:
     supers: list[int]  # the later links that `super` would reach
 
 
-@dataclass
-class Chain:
+@dataclass(repr=False)
+class Chain(Shown):
     object: Summary
     links: list[Link]  # from the object's klass up through super
     instance_links: list[Link]  # for a class or module: from itself up, the path that its instances take
@@ -171,8 +173,8 @@ class Tally:
     bytes: int  # slots, and the buffers and tables that they own
 
 
-@dataclass
-class Census:
+@dataclass(repr=False)
+class Census(Shown):
     """Allocated objects, largest entry first. Garbage that no collection has noticed yet is among them."""
 
     source: str
@@ -195,8 +197,8 @@ class Page:
     main_type: str  # the commonest among those in use, or "T_NONE"
 
 
-@dataclass
-class PageMap:
+@dataclass(repr=False)
+class PageMap(Shown):
     source: str
     page_size: int
     type_names: dict[int, str]  # for the codes that occur
@@ -216,8 +218,8 @@ class Step:
     certain: bool = True  # False for a word that merely looks like a reference, in data whose layout is unknown
 
 
-@dataclass
-class Path:
+@dataclass(repr=False)
+class Path(Shown):
     """How an object is reached. With `rooted` false it starts at the furthest holder that can be seen."""
 
     text: str  # "$cache[:rows][0].@owner"
@@ -238,8 +240,8 @@ class Holder:
     example: Path
 
 
-@dataclass
-class Holders:
+@dataclass(repr=False)
+class Holders(Shown):
     class_name: str
     total: Tally
     holders: list[Holder]  # most objects first
@@ -247,16 +249,16 @@ class Holders:
     notes: list[str] = field(default_factory=list)
 
 
-@dataclass
-class Referrers:
+@dataclass(repr=False)
+class Referrers(Shown):
     object: Summary
     roots: list[str]
     referrers: list[Step]  # each holder, with the edge from it to the object
     omitted: int = 0
 
 
-@dataclass
-class Retained:
+@dataclass(repr=False)
+class Retained(Shown):
     """What would be freed with an object, itself included."""
 
     object: Summary
@@ -286,15 +288,15 @@ class FieldChange:
     bits: list[BitChange]
 
 
-@dataclass
-class Change:
+@dataclass(repr=False)
+class Change(Shown):
     object: Summary
     fields: list[FieldChange]
     omitted: int = 0
 
 
-@dataclass
-class Diff:
+@dataclass(repr=False)
+class Diff(Shown):
     """From one heap to a later one. An object is the same while its address and type are."""
 
     before: str
@@ -331,8 +333,8 @@ class StructLayout:
     members: list[Member]  # empty when this version has no such struct
 
 
-@dataclass
-class Layouts:
+@dataclass(repr=False)
+class Layouts(Shown):
     """One struct in several versions. The two tables have a cell for each version, None where it lacks the name."""
 
     name: str
@@ -352,8 +354,8 @@ class Redefinition:
     set_by: str  # the method that now stands there, when there is one
 
 
-@dataclass
-class Operators:
+@dataclass(repr=False)
+class Operators(Shown):
     """ruby_vm_redefined_flag: a row for each basic operator, a column for each class."""
 
     address: int
@@ -364,8 +366,8 @@ class Operators:
     redefined: list[Redefinition]
 
 
-@dataclass
-class Overview:
+@dataclass(repr=False)
+class Overview(Shown):
     """A source at a glance."""
 
     source: str

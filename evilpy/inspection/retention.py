@@ -18,7 +18,7 @@ from structs.ruby26 import T_OBJECT, T_STRUCT
 
 MOST_STEPS = 24
 # These lead to objects that Ruby code never sees, so the text of a path passes over them.
-_TRANSPARENT = (".<fields_obj>", ".<env>")
+_TRANSPARENT = (".<fields_obj>", ".<env>", ".<block>")
 UNHELD = "(no visible holder)"
 
 

@@ -13,9 +13,9 @@ from evilpy.inspection import InspectionError, is_source, open_source
 
 FORMAT_1 = Path(__file__).with_name("format1.snapshot")
 SECRETS = """
-  class Vault; def initialize(text) = @text = text; end
+  class Vault; def initialize(text) @text = text end; end
   $vaults = { "key" + "PASSWORD" => Vault.new("short" + "PASSWORD"), long: Vault.new("PASSWORD" * 500) }
-  def forget = ("freed" + "PASSWORD" * 9; nil)
+  def forget() "freed" + "PASSWORD" * 9; nil end
   forget
 """
 
@@ -37,10 +37,22 @@ def rewritten(path, **changes):
 def test_a_saved_snapshot_answers_as_the_heap_did(live, tmp_path):
     heap = live(SECRETS + "class Vault; def open = 1; end; mine = [1]; $callback = -> { mine }")
     heap.snapshot(tmp_path / "a snapshot é")
-    expected = [heap.dump("$vaults", 3), heap.dump("$callback", 2), heap.chain("Vault"), heap.why_class("Vault"), heap.operators()]
+    expected = [
+        heap.dump("$vaults", 3),
+        heap.dump("$callback", 2),
+        heap.chain("Vault"),
+        heap.why_class("Vault"),
+        heap.operators(),
+    ]
     heap.run("$vaults = $callback = nil")
     saved = open_source(tmp_path / "a snapshot é")
-    assert [saved.dump("$vaults", 3), saved.dump("$callback", 2), saved.chain("Vault"), saved.why_class("Vault"), saved.operators()] == expected
+    assert [
+        saved.dump("$vaults", 3),
+        saved.dump("$callback", 2),
+        saved.chain("Vault"),
+        saved.why_class("Vault"),
+        saved.operators(),
+    ] == expected
     assert saved.check() == []
     assert is_source(tmp_path / "a snapshot é")
     assert sys.platform == "win32" or (tmp_path / "a snapshot é").stat().st_mode & 0o777 == 0o600
@@ -63,14 +75,18 @@ def test_the_form_without_strings_on_the_vm(live, tmp_path):
 
 
 def test_the_form_without_strings_on_real_rubies(any_ruby, tmp_path):
-    code = SECRETS.replace("(text) = @text = text; end", "(text) @text = text end; end").replace("forget = (", "forget() (")
-    any_ruby.run(code.replace("nil)", "nil) end"))
-    any_ruby.run('3.times { Array.new(3000) { |n| "PASSWORD" * (n % 40) }; GC.start }; $after = Array.new(9000) { |n| [[n], {n => n}, Object.new] }')
+    any_ruby.run(SECRETS).run("""
+      3.times { Array.new(3000) { |n| "PASSWORD" * (n % 40) }; GC.start }
+      $in_the_same_slots = Array.new(9000) { |n| [[n], {n => n}, Object.new] }
+    """)
     assert_no_secrets(any_ruby.open().snapshot(), tmp_path)
 
 
 def test_diff_down_to_fields_and_bits(live):
-    heap = live('class Box; attr_writer :item; end; $box = Box.new; $box.item = 1; $text = "abc".dup; $list = [0] * 5000; $gone = Box.new')
+    heap = live("""
+      class Box; attr_writer :item; end
+      $box = Box.new; $box.item = 1; $text = "abc".dup; $list = [0] * 5000; $gone = Box.new
+    """)
     before = heap.snapshot()
     assert (before.diff(heap).born, before.diff(heap).changed) == ({}, {})
     heap.run("$box.item = :two; $text.freeze; $list[4321] = 7; $gone = nil; $new = Comparable..Comparable")
@@ -133,7 +149,9 @@ def test_a_damaged_file_is_refused_or_reads_the_same(tmp_path):
     expected = open_source(FORMAT_1).census().types
     for trial in range(120):
         data = bytearray(whole[: chance.randrange(4, len(whole))] if trial % 3 == 0 else whole)
-        data[chance.randrange(-min(200, len(data)), 0) if trial % 3 == 1 else chance.randrange(len(data))] ^= 1 << trial % 8
+        data[chance.randrange(-min(200, len(data)), 0) if trial % 3 == 1 else chance.randrange(len(data))] ^= (
+            1 << trial % 8
+        )
         (tmp_path / "damaged").write_bytes(data)
         refused += 1
         with contextlib.suppress(InspectionError):

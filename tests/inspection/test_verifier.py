@@ -46,7 +46,7 @@ def free_slot(heap):
         ("REX", None, "basic.klass", WILD, "basic.klass", "nor the address of a slot"),
         ("REX", None, "basic.klass", "TEXT", "basic.klass", "is T_STRING where T_CLASS is needed"),
         ("REX", None, "basic.klass", 0, "basic.klass", "is null"),
-        ("REX", None, "basic.flags", 0x19, "basic.flags", "no slot can be"),
+        ("REX", None, "basic.flags", 0x19, "flags", "no slot can be"),
         ("REX", None, "@toys", free_slot, "@toys", "freed slot"),
         ("TEXT", None, "basic.klass", "Hash", "basic.klass", "descends from Hash"),
         ("TEXT", None, "basic.klass", "Dog", "basic.klass", "does not descend from String"),
@@ -76,7 +76,7 @@ def test_damage_is_named(live, what, block, row, word, field, message):
     assert found == [problem for problem in heap.check() if problem.address == address]
     assert any((each.field, each.location) == (field, location) and message in each.message for each in found), found
     marked = [row.name for block in heap.dump(address).blocks for row in block.rows if row.problem]
-    assert row in marked
+    assert (field if field == "flags" else row) in marked  # a slot of no known type is shown as a bare RBasic
 
 
 def test_a_sound_heap_has_no_problems_before_or_after_a_collection(live):
@@ -100,7 +100,9 @@ def test_the_free_list_and_the_roots(live):
     (first,) = struct.unpack_from("q", heap.buffer, head)
     for word, message in [(first, "cycle"), (heap.resolve("REX"), "in use"), (WILD, "not the address of a cell")]:
         poke(heap, first + 8, word)
-        assert [(each.holder, each.location) for each in heap.check() if message in each.message] == [("the free list", first + 8)]
+        assert [(each.holder, each.location) for each in heap.check() if message in each.message] == [
+            ("the free list", first + 8)
+        ]
     poke(heap, head, 0)
     poke(heap, heap.resolve("$kept"), 0)
     assert [(each.field, each.message) for each in heap.check()] == [("$kept", "points to a freed slot")]
@@ -123,9 +125,10 @@ def test_no_damage_upsets_a_view_and_columns_agree_with_single_objects(live):
         noticed += bool(problems)
         views = [lambda: heap.dump(victim, 2, 8), lambda: heap.chain(victim, "speak")]  # noqa: B023
         if trial % 4 == 0:
-            assert heap.summary(victim).type == "T_NONE" or problems == [
-                each for each in heap.check(limit=10**6) if each.address == victim
-            ][:100]
+            assert (
+                heap.summary(victim).type == "T_NONE"
+                or problems == [each for each in heap.check(limit=10**6) if each.address == victim][:100]
+            )
             views += [heap.census, heap.map, lambda: heap.why(victim), lambda: sound.diff(heap, limit=2)]  # noqa: B023
         for view in views:
             with contextlib.suppress(InspectionError):

@@ -33,8 +33,14 @@ def rows(dump):
 def test_a_dump_has_offsets_bytes_bits_and_the_live_arm(live):
     heap = live('$short = "foo".freeze; $long = "x" * 40')
     (slot,) = heap.dump("$short").blocks
-    assert [(row.name, row.offset, row.text) for row in slot.rows][1:] == [("basic.klass", 8, "String"), ("as.ary", 16, '"foo"')]
-    assert {bit.name: bit.value for bit in slot.rows[0].bits}.items() >= {"FL_FREEZE": 1, "RSTRING_EMBED_LEN_MASK": 3}.items()
+    assert [(row.name, row.offset, row.text) for row in slot.rows][1:] == [
+        ("basic.klass", 8, "String"),
+        ("as.ary", 16, '"foo"'),
+    ]
+    assert {bit.name: bit.value for bit in slot.rows[0].bits}.items() >= {
+        "FL_FREEZE": 1,
+        "RSTRING_EMBED_LEN_MASK": 3,
+    }.items()
     assert (slot.raw, slot.arms) == (bytes(heap.buffer[slot.address : slot.address + 40]), {"as": "ary"})
     slot, text = heap.dump("$long").blocks
     assert (slot.arms, text.raw, text.address) == ({"as": "heap", "as.heap.aux": "capa"}, b"x" * 40, slot.rows[3].value)
@@ -43,7 +49,12 @@ def test_a_dump_has_offsets_bytes_bits_and_the_live_arm(live):
 
 @pytest.mark.parametrize(
     ("code", "label", "tag"),
-    [("-3", "-3", "FIXNUM_FLAG"), ("2.5", "2.5", "FLONUM_FLAG"), (":+", ":+", "SYMBOL_FLAG"), ("nil", "nil", "special constant")],
+    [
+        ("-3", "-3", "FIXNUM_FLAG"),
+        ("2.5", "2.5", "FLONUM_FLAG"),
+        (":+", ":+", "SYMBOL_FLAG"),
+        ("nil", "nil", "special constant"),
+    ],
 )
 def test_an_immediate_shows_its_tag(live, code, label, tag):
     dump = live(f"$value = {code}").dump("$value")
@@ -51,7 +62,11 @@ def test_an_immediate_shows_its_tag(live, code, label, tag):
 
 
 def test_tables_and_variables_are_named(live):
-    heap = live(PETS + '$point = Struct.new(:x, :y).new(1, 2**70); $table = { a: 1e100, "b" => (1..2) }; $table.instance_variable_set(:@t, 1)')
+    heap = live(PETS).run("""
+      $point = Struct.new(:x, :y).new(1, 2**70)
+      $table = { a: 1e100, "b" => (1..2) }
+      $table.instance_variable_set(:@t, 1)
+    """)
     assert rows(heap.dump("REX"))["@name"] == '"Rex"'
     assert rows(heap.dump("Dog")).items() >= {"LEGS": "4", "@name": "0", "__classpath__": '"Dog"'}.items()
     assert rows(heap.dump("$point")).items() >= {"x": "1", "y": str(2**70)}.items()
@@ -101,7 +116,11 @@ def test_chain_and_where_a_call_resolves(live):
     assert (chain.resolution.link, chain.resolution.supers) == (2, [3])
     assert heap.chain("REX", "frozen?").resolution.link is heap.chain("REX", "fly").resolution.link is None
     of_class = heap.chain("Dog", "speak")
-    assert (of_class.links[0].name, of_class.resolution.link, of_class.instance_resolution.link) == ("#<Class:Dog>", None, 1)
+    assert (of_class.links[0].name, of_class.resolution.link, of_class.instance_resolution.link) == (
+        "#<Class:Dog>",
+        None,
+        1,
+    )
     assert heap.chain(3).links[0].name == "Integer"
 
 
@@ -111,7 +130,9 @@ def test_census_map_and_the_object_table_agree(live):
     heap.progress = lambda stage, done, total: stages.append(done / total)
     census, page_map, frame = heap.census(), heap.map(), pandas.DataFrame(heap.objects())
     assert (census.classes["Dog"].count, census.classes["Dog"].bytes) == (701, 701 * 40)
-    assert sum(each.count for each in census.classes.values()) + census.hidden.count == census.total.count == page_map.used
+    assert (
+        sum(each.count for each in census.classes.values()) + census.hidden.count == census.total.count == page_map.used
+    )
     assert page_map.capacity - page_map.used == census.free_slots
     assert sum(page.slots.count(ruby26.T_OBJECT) for page in page_map.pages) == census.types["T_OBJECT"].count
     assert frame.groupby("type")["bytes"].sum().to_dict() == {name: each.bytes for name, each in census.types.items()}
@@ -136,16 +157,24 @@ def test_why_referrers_and_retained(live):
     assert heap.why_class("Closed").holders[0].pattern == "$callback.<local secret>"
     assert heap.why_class("Local").holders[0].pattern == "mine[0]"
     referrers = heap.referrers("SHARED")
-    assert (referrers.roots, sorted(step.edge for step in referrers.referrers)) == (["SHARED"], [".@shared", ".@shared", "::SHARED"])
+    assert (referrers.roots, sorted(step.edge for step in referrers.referrers)) == (
+        ["SHARED"],
+        [".@shared", ".@shared", "::SHARED"],
+    )
     counts = {name: each.count for name, each in heap.retained("$cache").classes.items()}
     assert counts == {"Hash": 1, "Array": 1, "Row": 2, "Leak": 3, "String": 3}
 
 
 def test_a_long_list_gives_a_short_path(live):
-    heap = live("class Node; def initialize(rest) = @rest = rest; end; $list = 1e100; 3000.times { $list = Node.new($list) }")
+    heap = live(
+        "class Node; def initialize(rest) = @rest = rest; end; $list = 1e100; 3000.times { $list = Node.new($list) }"
+    )
     assert [(each.pattern, each.count) for each in heap.why_class("Node").holders] == [("$list", 3000)]
     paths = [holder.example for holder in heap.why_class("Float", limit=99).holders]
-    assert any(path.text == "$list.@rest (x11) ...2,977 more steps... .@rest (x12)" for path in paths) or heap.retained("$list").total.count >= 3000
+    assert (
+        any(path.text == "$list.@rest (x11) ...2,977 more steps... .@rest (x12)" for path in paths)
+        or heap.retained("$list").total.count >= 3000
+    )
 
 
 def test_garbage_and_what_python_alone_holds(live):
