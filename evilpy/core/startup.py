@@ -21,7 +21,7 @@ from structs.ruby26 import T_OBJECT, Qundef
 #   FEATURES   the features that every Machine starts with
 #   LIBRARIES  the features that `require NAME` loads, by NAME
 #   AUTOLOADS  the constants that require a library when first used
-PACKAGES = ("core.objects", "core.numbers", "core.text", "core.collections", "core.system", "evil")
+PACKAGES = ("core.objects", "core.numbers", "core.text", "core.collections", "core.system", "core.libraries", "evil")
 
 
 def _listed(table: str) -> list[tuple[str, dict[str, tuple[str, ...]]]]:

@@ -65,6 +65,16 @@ def float_to_integer(vm: Machine, number: float) -> Value:
     return new_integer(vm, int(check_finite(number)))
 
 
+@kernel
+def nearest_integer(vm: Machine, number: float) -> Value:
+    """A half goes away from zero."""
+    if not abs(number) < FIXNUM_BOUND:
+        return float_to_integer(vm, number)
+    whole = int(number)
+    fraction = number - float(whole)
+    return fixnum(whole + 1 if fraction >= 0.5 else whole - 1 if fraction <= -0.5 else whole)
+
+
 def check_finite(number: float) -> float:
     if not math.isfinite(number):
         raise Raise("FloatDomainError", "NaN" if math.isnan(number) else "Infinity" if number > 0 else "-Infinity")
@@ -149,9 +159,21 @@ def modulo(vm: Machine, self: Value, other: Value) -> Value:
 @kernel
 def divmod_(vm: Machine, self: Value, other: Value) -> Value:
     if self & other & FIXNUM_FLAG and other != FIXNUM_ZERO:
-        quotient = new_integer(vm, (self >> 1) // (other >> 1))
-        return ary_push(vm, ary_push(vm, ary_alloc(vm, vm.cArray, 2), quotient), fixnum((self >> 1) % (other >> 1)))
-    return _slow_divmod(vm, self, other)
+        return _pair(vm, new_integer(vm, (self >> 1) // (other >> 1)), fixnum((self >> 1) % (other >> 1)))
+    if not needs_float(vm, self, other) or to_real(vm, other) == 0.0:
+        return _slow_divmod(vm, self, other)
+    dividend, divisor = to_real(vm, self), to_real(vm, other)
+    remainder = float_modulo(dividend, divisor)
+    if math.isinf(divisor) or math.isinf(dividend):
+        quotient = dividend if math.isinf(dividend) else 0.0 if remainder == dividend else -1.0
+    else:
+        quotient = (dividend - remainder) / divisor
+    return _pair(vm, nearest_integer(vm, quotient), new_float(vm, remainder))
+
+
+@kernel
+def _pair(vm: Machine, first: Value, second: Value) -> Value:
+    return ary_push(vm, ary_push(vm, ary_alloc(vm, vm.cArray, 2), first), second)
 
 
 def _slow_divmod(vm: Machine, left: Value, right: Value) -> Value:
@@ -159,10 +181,7 @@ def _slow_divmod(vm: Machine, left: Value, right: Value) -> Value:
         return coerce_binary(vm, left, "divmod", right)
     if exact_value(vm, right) == 0:
         raise zero_division()
-    if not needs_float(vm, left, right):
-        return new_array(vm, [new_integer(vm, n) for n in divmod(integer_value(vm, left), integer_value(vm, right))])
-    dividend, divisor = check_finite(to_real(vm, left)), to_real(vm, right)
-    return new_array(vm, [float_to_integer(vm, dividend // divisor), new_float(vm, float_modulo(dividend, divisor))])
+    return new_array(vm, [new_integer(vm, n) for n in divmod(integer_value(vm, left), integer_value(vm, right))])
 
 
 @builtin("Integer#fdiv", "Float#fdiv", "Float#quo")
@@ -222,15 +241,22 @@ def equals(vm: Machine, self: Value, other: Value) -> bool:
     return is_truthy(vm.call(other, "==", self))
 
 
+@kernel
+def _order(vm: Machine, number: Value, other: Value) -> Value:
+    """-1, 0 or 1 where machine words can tell, and otherwise nil."""
+    if number & other & FIXNUM_FLAG:
+        return fixnum(-1 if number < other else 1 if number > other else 0)
+    if _compares_as_float(vm, number) and _compares_as_float(vm, other):
+        left, right = to_real(vm, number), to_real(vm, other)
+        return fixnum(-1) if left < right else fixnum(1) if left > right else fixnum(0) if left == right else Qnil
+    return Qnil
+
+
 @builtin("Integer#<=>", "Float#<=>")
 @kernel
 def compare(vm: Machine, self: Value, other: Value) -> Value:
-    if self & other & FIXNUM_FLAG:
-        return fixnum(-1 if self < other else 1 if self > other else 0)
-    if _compares_as_float(vm, self) and _compares_as_float(vm, other):
-        left, right = to_real(vm, self), to_real(vm, other)
-        return fixnum(-1) if left < right else fixnum(1) if left > right else fixnum(0) if left == right else Qnil
-    return _slow_compare(vm, self, other)
+    order = _order(vm, self, other)
+    return _slow_compare(vm, self, other) if order == Qnil else order
 
 
 def _slow_compare(vm: Machine, number: Value, other: Value) -> Value:
@@ -249,22 +275,26 @@ def _relation(vm: Machine, left: Value, name: str, right: Value) -> Value:
 @builtin("Integer#<", "Float#<")
 @kernel
 def less(vm: Machine, self: Value, other: Value) -> Value:
-    return boolean(self < other) if self & other & FIXNUM_FLAG else _relation(vm, self, "<", other)
+    order = _order(vm, self, other)
+    return _relation(vm, self, "<", other) if order == Qnil else boolean(order < FIXNUM_ZERO)
 
 
 @builtin("Integer#<=", "Float#<=")
 @kernel
 def less_or_equal(vm: Machine, self: Value, other: Value) -> Value:
-    return boolean(self <= other) if self & other & FIXNUM_FLAG else _relation(vm, self, "<=", other)
+    order = _order(vm, self, other)
+    return _relation(vm, self, "<=", other) if order == Qnil else boolean(order <= FIXNUM_ZERO)
 
 
 @builtin("Integer#>", "Float#>")
 @kernel
 def greater(vm: Machine, self: Value, other: Value) -> Value:
-    return boolean(self > other) if self & other & FIXNUM_FLAG else _relation(vm, self, ">", other)
+    order = _order(vm, self, other)
+    return _relation(vm, self, ">", other) if order == Qnil else boolean(order > FIXNUM_ZERO)
 
 
 @builtin("Integer#>=", "Float#>=")
 @kernel
 def greater_or_equal(vm: Machine, self: Value, other: Value) -> Value:
-    return boolean(self >= other) if self & other & FIXNUM_FLAG else _relation(vm, self, ">=", other)
+    order = _order(vm, self, other)
+    return _relation(vm, self, ">=", other) if order == Qnil else boolean(order >= FIXNUM_ZERO)

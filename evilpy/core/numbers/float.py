@@ -6,7 +6,7 @@ import math
 import sys
 from collections.abc import Callable
 
-from evilpy.core.numbers.arithmetic import FIXNUM_BOUND, check_finite, float_to_integer
+from evilpy.core.numbers.arithmetic import FIXNUM_BOUND, check_finite, float_to_integer, nearest_integer
 from evilpy.core.numbers.digits import float_text
 from evilpy.heap.errors import Raise
 from evilpy.heap.hashes import hash_lookup
@@ -19,8 +19,9 @@ from evilpy.model.constants import const_store
 from evilpy.vm.builtins import Ascii, BigInt, Name, builtin, primitive
 from evilpy.vm.conversions import inspect, to_hash, to_long, to_name
 from evilpy.vm.machine import Machine
-from structs.ruby26 import FLONUM_FLAG, FLONUM_MASK, T_HASH, T_STRING, T_SYMBOL, Qnil, Qundef
+from structs.ruby26 import FIXNUM_FLAG, FLONUM_FLAG, FLONUM_MASK, T_HASH, T_STRING, T_SYMBOL, Qnil, Qundef
 
+SAFE_DIGITS, SAFE_SCALED = 14, 1e14  # within these, a double is precise enough to round by scaling
 CONSTANTS = {
     "INFINITY": math.inf,
     "NAN": math.nan,
@@ -116,7 +117,9 @@ def float_ratio(vm: Machine, number: float) -> list[Value]:
 @builtin("Integer#floor", "Float#floor")
 @kernel
 def floor(vm: Machine, self: Value, digits: Value = Qundef) -> Value:
-    if digits == Qundef and is_float(vm, self) and abs(float_value(vm, self)) < FIXNUM_BOUND:
+    if digits == Qundef and not is_float(vm, self):
+        return self
+    if digits == Qundef and abs(float_value(vm, self)) < FIXNUM_BOUND:
         return fixnum(int(math.floor(float_value(vm, self))))  # noqa: RUF046 (machine code's floor gives a float)
     return _round_to(vm, self, digits, "floor")
 
@@ -124,7 +127,9 @@ def floor(vm: Machine, self: Value, digits: Value = Qundef) -> Value:
 @builtin("Integer#ceil", "Float#ceil")
 @kernel
 def ceil(vm: Machine, self: Value, digits: Value = Qundef) -> Value:
-    if digits == Qundef and is_float(vm, self) and abs(float_value(vm, self)) < FIXNUM_BOUND:
+    if digits == Qundef and not is_float(vm, self):
+        return self
+    if digits == Qundef and abs(float_value(vm, self)) < FIXNUM_BOUND:
         return fixnum(int(math.ceil(float_value(vm, self))))  # noqa: RUF046
     return _round_to(vm, self, digits, "ceil")
 
@@ -141,16 +146,58 @@ def truncate(vm: Machine, self: Value, digits: Value = Qundef) -> Value:
 @kernel
 def round_(vm: Machine, self: Value, digits: Value = Qundef, options: Value = Qundef) -> Value:
     """A kernel takes no keywords, so `half:` arrives as a Hash."""
-    if digits != Qundef:
-        return _round_with_options(vm, self, digits, options)
-    if not is_float(vm, self):
-        return self
-    number = float_value(vm, self)
-    if not abs(number) < FIXNUM_BOUND:
-        return float_to_integer(vm, number)
-    whole = int(number)
-    fraction = number - float(whole)
-    return fixnum(whole + 1 if fraction >= 0.5 else whole - 1 if fraction <= -0.5 else whole)
+    if digits == Qundef:
+        return nearest_integer(vm, float_value(vm, self)) if is_float(vm, self) else self
+    scale = _scale(vm, self, digits)
+    if options == Qundef and scale != 0.0:
+        number = float_value(vm, self)
+        return new_float(vm, math.copysign(_scaled_half_up(abs(number), scale) / scale, number))
+    return _round_with_options(vm, self, digits, options)
+
+
+@kernel
+def _scale(vm: Machine, number: Value, digits: Value) -> float:
+    """The power of ten by which CRuby rounds a Float to these digits, or 0.0 if a double is too coarse for that."""
+    if not (digits & FIXNUM_FLAG and 0 < digits >> 1 <= SAFE_DIGITS and is_float(vm, number)):
+        return 0.0
+    scale = math.pow(10.0, float(digits >> 1))
+    return scale if abs(float_value(vm, number)) * scale < SAFE_SCALED else 0.0
+
+
+# Scaling can lose or invent the half that a number prints as having, as in 2.675 * 100, so each checks by dividing.
+
+
+@kernel
+def _scaled_half_up(number: float, scale: float) -> float:
+    rounded = float(math.floor(number * scale + 0.5))
+    return rounded + 1.0 if (rounded + 0.5) / scale <= number else rounded
+
+
+def _scaled_half_down(number: float, scale: float) -> float:
+    rounded = math.floor(number * scale + 0.5)
+    return rounded - 1 if (rounded - 0.5) / scale >= number else rounded
+
+
+def _scaled_half_even(number: float, scale: float) -> float:
+    fraction, whole = math.modf(number)
+    rest, digits = math.modf(fraction * scale)
+    below = whole * scale + digits
+    return below + 1 if rest > 0.5 else below + below % 2 if rest == 0.5 or (below + 0.5) / scale <= number else below
+
+
+def _scaled_floor(number: float, scale: float) -> float:
+    above = math.floor(number * scale) + 1
+    return above - 1 if above / scale > number else above
+
+
+def _round_by_scaling(number: float, scale: float, mode: str) -> float:
+    if mode == "floor" or (mode == "truncate" and number > 0):
+        scaled = _scaled_floor(number, scale)
+    elif mode in ("ceil", "truncate"):
+        scaled = math.ceil(number * scale)
+    else:
+        scaled = {"up": _scaled_half_up, "down": _scaled_half_down, "even": _scaled_half_even}[mode](abs(number), scale)
+    return math.copysign(scaled / scale, number)
 
 
 def _round_with_options(vm: Machine, number: Value, digits: Value, options: Value) -> Value:
@@ -180,6 +227,8 @@ def _round_to(vm: Machine, number: Value, digits: Value, mode: str) -> Value:
     if not is_float(vm, number):
         return number if places >= 0 else _round_ratio(vm, integer_value(vm, number), 1, -places, mode)
     real = float_value(vm, number)
+    if scale := _scale(vm, number, fixnum(places)):
+        return new_float(vm, _round_by_scaling(real, scale, mode))
     if places > 0:
         return new_float(vm, _round_fraction(real, places, mode))
     return _round_ratio(vm, *check_finite(real).as_integer_ratio(), -places, mode)
@@ -209,17 +258,3 @@ def _round_fraction(number: float, places: int, mode: str) -> float:
         return number
     rounded: float = DIVISIONS[mode](int(whole + fraction), 10**surplus) / 10**places
     return math.copysign(rounded, number)
-
-
-@primitive
-def float_step_count(vm: Machine, first: float, last: float, step: float) -> float:
-    """ruby_float_step_size: how many values a step visits, allowing for the error that has built up."""
-    if step == 0:
-        return math.inf
-    if math.isinf(step):
-        return float(first <= last if step > 0 else first >= last)
-    span = (last - first) / step
-    if not math.isfinite(span):
-        return max(0.0, span)
-    slack = min((abs(first) + abs(last) + abs(last - first)) / abs(step) * sys.float_info.epsilon, 0.5)
-    return 0.0 if span < 0 else math.floor(span + slack) + 1.0

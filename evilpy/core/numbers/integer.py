@@ -7,6 +7,7 @@ import math
 from evilpy.core.numbers.arithmetic import FIXNUM_BOUND, FIXNUM_ZERO, zero_division
 from evilpy.core.numbers.coercion import coerce_binary
 from evilpy.core.numbers.digits import check_radix, integer_digits, integer_text
+from evilpy.heap.arrays import ary_alloc, ary_push, new_array
 from evilpy.heap.errors import Raise
 from evilpy.heap.hashing import mix
 from evilpy.heap.heap import WORD, Value
@@ -24,7 +25,7 @@ from evilpy.heap.strings import (
     str_set_len,
 )
 from evilpy.heap.values import fixnum, has_type
-from evilpy.vm.builtins import BigInt, builtin, primitive
+from evilpy.vm.builtins import BigInt, Int, builtin, primitive
 from evilpy.vm.conversions import to_int, to_long, to_real
 from evilpy.vm.machine import Machine
 from structs.ruby26 import FIXNUM_FLAG, T_BIGNUM, Qundef
@@ -32,7 +33,8 @@ from structs.ruby26 import FIXNUM_FLAG, T_BIGNUM, Qundef
 FIXNUM_BITS = 62
 MAX_BITS = 1 << 28  # 32 MiB for one number
 DECIMAL = fixnum(10)
-ZERO_DIGIT, MINUS_SIGN = ord("0"), ord("-")
+ZERO_DIGIT, LETTER_A, MINUS_SIGN = ord("0"), ord("a"), ord("-")
+EXACT_ROOTS = 1 << 52  # below this, a square root in floating point never rounds up to a whole number
 
 
 def _bitwise_by_coercion(vm: Machine, number: Value, name: str, other: Value) -> Value:
@@ -117,8 +119,9 @@ def _bignum_bit_length(number: int) -> int:
 
 
 @builtin("Integer#size")
-def size(vm: Machine, self: BigInt) -> BigInt:
-    return max(WORD, -(-self.bit_length() // 8))
+@kernel
+def size(vm: Machine, self: Value) -> Int:
+    return WORD if self & FIXNUM_FLAG else -(-integer_value(vm, self).bit_length() // 8)
 
 
 @kernel
@@ -224,7 +227,14 @@ def _big_gcd(vm: Machine, integer: Value, other: Value) -> Value:
 
 
 @builtin("Integer.sqrt")
-def integer_sqrt(vm: Machine, self: Value, number: BigInt) -> BigInt:
+@kernel
+def integer_sqrt(vm: Machine, self: Value, number: Value) -> Value:
+    if number & FIXNUM_FLAG and 0 <= number >> 1 < EXACT_ROOTS:
+        return fixnum(int(math.sqrt(float(number >> 1))))
+    return new_integer(vm, _big_sqrt(to_int(vm, number)))
+
+
+def _big_sqrt(number: int) -> int:
     if number < 0:
         raise Raise("Math::DomainError", 'Numerical argument is out of domain - "isqrt"')
     return math.isqrt(number)
@@ -233,18 +243,20 @@ def integer_sqrt(vm: Machine, self: Value, number: BigInt) -> BigInt:
 @builtin("Integer#to_s", "Integer#inspect")
 @kernel
 def integer_to_s(vm: Machine, self: Value, base: Value = DECIMAL) -> Value:
-    if not self & FIXNUM_FLAG or base != DECIMAL:
+    radix = base >> 1
+    if not self & base & FIXNUM_FLAG or not 2 <= radix <= 36:
         return new_text(vm, integer_text(integer_value(vm, self), check_radix(to_long(vm, base))), US_ASCII)
     magnitude = abs(self >> 1)
-    length, rest = 2 if self < 0 else 1, magnitude // 10
+    length, rest = 2 if self < 0 else 1, magnitude // radix
     while rest:
         length += 1
-        rest //= 10
+        rest //= radix
     string = _ascii_string(vm, length)
     start = str_ptr(vm, string)
     for place in range(length):
-        vm.byte[start + length - 1 - place] = ZERO_DIGIT + magnitude % 10
-        magnitude //= 10
+        digit = magnitude % radix
+        vm.byte[start + length - 1 - place] = ZERO_DIGIT + digit if digit < 10 else LETTER_A + digit - 10
+        magnitude //= radix
     if self < 0:
         vm.byte[start] = MINUS_SIGN
     return string
@@ -278,12 +290,23 @@ def _slow_chr(vm: Machine, integer: Value, encoding: Value) -> Value:
 
 
 @builtin("Integer#digits")
-def digits(vm: Machine, self: BigInt, base: BigInt = 10) -> list[Value]:
+@kernel
+def digits(vm: Machine, self: Value, base: Value = DECIMAL) -> Value:
+    if not self & base & FIXNUM_FLAG or self < 0 or base >> 1 < 2:
+        return new_array(vm, _big_digits(vm, integer_value(vm, self), to_int(vm, base)))
+    found, rest = ary_alloc(vm, vm.cArray, 0), self >> 1
+    while rest >= base >> 1:
+        ary_push(vm, found, fixnum(rest % (base >> 1)))
+        rest //= base >> 1
+    return ary_push(vm, found, fixnum(rest))
+
+
+def _big_digits(vm: Machine, number: int, base: int) -> list[Value]:
     if base < 2:
         raise Raise("ArgumentError", "negative radix" if base < 0 else f"invalid radix {base}")
-    if self < 0:
+    if number < 0:
         raise Raise("Math::DomainError", "out of domain")
-    return [new_integer(vm, digit) for digit in integer_digits(self, base)]
+    return [new_integer(vm, digit) for digit in integer_digits(number, base)]
 
 
 @builtin("Integer#hash")

@@ -53,32 +53,90 @@ def _edge(name: str, number: float) -> float:
         return math.nan if math.isinf(number) else math.inf if number > 0 else -math.inf
 
 
-def _define_plainly(name: str) -> None:
-    @builtin(f"Math.#{name}")
-    def function(vm: Machine, self: Value, number: float) -> float:
-        return _edge(name, number)
-
-
-for _name in "tan asin acos atan sinh cosh tanh asinh acosh atanh cbrt erf erfc expm1 log1p".split():
-    _define_plainly(_name)
-
-
 @builtin("Math.#sqrt")
 @kernel
 def sqrt(vm: Machine, self: Value, number: float) -> float:
     return math.sqrt(abs(number)) if number >= 0.0 else _edge("sqrt", number)
 
 
+@builtin("Math.#cbrt")
+@kernel
+def cbrt(vm: Machine, self: Value, number: float) -> float:
+    """One step of Newton's method makes the root of a cube exact, as CRuby's does."""
+    root = math.cbrt(number)
+    return root if root == 0.0 or math.isinf(root) else (2.0 * root + number / root / root) / 3.0
+
+
 @builtin("Math.#sin")
 @kernel
-def sin(vm: Machine, self: Value, angle: float) -> float:
-    return _edge("sin", angle) if math.isinf(angle) else math.sin(angle)
+def sin(vm: Machine, self: Value, number: float) -> float:
+    return math.sin(number) if not math.isinf(number) else _edge("sin", number)
 
 
 @builtin("Math.#cos")
 @kernel
-def cos(vm: Machine, self: Value, angle: float) -> float:
-    return _edge("cos", angle) if math.isinf(angle) else math.cos(angle)
+def cos(vm: Machine, self: Value, number: float) -> float:
+    return math.cos(number) if not math.isinf(number) else _edge("cos", number)
+
+
+@builtin("Math.#tan")
+@kernel
+def tan(vm: Machine, self: Value, number: float) -> float:
+    return math.tan(number) if not math.isinf(number) else _edge("tan", number)
+
+
+@builtin("Math.#asin")
+@kernel
+def asin(vm: Machine, self: Value, number: float) -> float:
+    return math.asin(number) if abs(number) <= 1.0 else _edge("asin", number)
+
+
+@builtin("Math.#acos")
+@kernel
+def acos(vm: Machine, self: Value, number: float) -> float:
+    return math.acos(number) if abs(number) <= 1.0 else _edge("acos", number)
+
+
+@builtin("Math.#atan")
+@kernel
+def atan(vm: Machine, self: Value, number: float) -> float:
+    return math.atan(number)
+
+
+@builtin("Math.#sinh")
+@kernel
+def sinh(vm: Machine, self: Value, number: float) -> float:
+    return math.sinh(number) if abs(number) < LARGEST_EXPONENT else _edge("sinh", number)
+
+
+@builtin("Math.#cosh")
+@kernel
+def cosh(vm: Machine, self: Value, number: float) -> float:
+    return math.cosh(number) if abs(number) < LARGEST_EXPONENT else _edge("cosh", number)
+
+
+@builtin("Math.#tanh")
+@kernel
+def tanh(vm: Machine, self: Value, number: float) -> float:
+    return math.tanh(number)
+
+
+@builtin("Math.#asinh")
+@kernel
+def asinh(vm: Machine, self: Value, number: float) -> float:
+    return math.asinh(number)
+
+
+@builtin("Math.#acosh")
+@kernel
+def acosh(vm: Machine, self: Value, number: float) -> float:
+    return math.acosh(number) if number >= 1.0 else _edge("acosh", number)
+
+
+@builtin("Math.#atanh")
+@kernel
+def atanh(vm: Machine, self: Value, number: float) -> float:
+    return math.atanh(number) if abs(number) < 1.0 else _edge("atanh", number)
 
 
 @builtin("Math.#exp")
@@ -87,36 +145,76 @@ def exp(vm: Machine, self: Value, number: float) -> float:
     return math.exp(number) if number < LARGEST_EXPONENT else _edge("exp", number)
 
 
-def _logarithm(vm: Machine, name: str, value: Value) -> float:
+@builtin("Math.#expm1")
+@kernel
+def expm1(vm: Machine, self: Value, number: float) -> float:
+    return math.expm1(number) if number < LARGEST_EXPONENT else _edge("expm1", number)
+
+
+@builtin("Math.#log1p")
+@kernel
+def log1p(vm: Machine, self: Value, number: float) -> float:
+    return math.log1p(number) if number > -1.0 else _edge("log1p", number)
+
+
+@builtin("Math.#erf")
+@kernel
+def erf(vm: Machine, self: Value, number: float) -> float:
+    return math.erf(number)
+
+
+@builtin("Math.#erfc")
+@kernel
+def erfc(vm: Machine, self: Value, number: float) -> float:
+    return math.erfc(number)
+
+
+def _logarithm(vm: Machine, name: str, value: Value, number: float) -> float:
     """Python takes the logarithm of an int too large for a float."""
-    return _edge(name, integer_value(vm, value) if is_integer(vm, value) else to_real(vm, value))
+    return _edge(name, integer_value(vm, value) if is_integer(vm, value) else number)
+
+
+@kernel
+def _has_logarithm(number: float) -> bool:
+    return number > 0.0 and not math.isinf(number)
+
+
+@kernel
+def _natural_log(vm: Machine, value: Value) -> float:
+    number = to_real(vm, value)
+    return math.log(number) if _has_logarithm(number) else _logarithm(vm, "log", value, number)
 
 
 @builtin("Math.#log")
 @kernel
 def log(vm: Machine, self: Value, value: Value, base: Value = Qundef) -> float:
     if base != Qundef:
-        return divide_floats(_logarithm(vm, "log", value), _logarithm(vm, "log", base))
-    number = to_real(vm, value)
-    return math.log(number) if number > 0.0 and not math.isinf(number) else _logarithm(vm, "log", value)
+        return divide_floats(_natural_log(vm, value), _natural_log(vm, base))
+    return _natural_log(vm, value)
 
 
 @builtin("Math.#log2")
+@kernel
 def log2(vm: Machine, self: Value, value: Value) -> float:
-    return _logarithm(vm, "log2", value)
+    number = to_real(vm, value)
+    return math.log2(number) if _has_logarithm(number) else _logarithm(vm, "log2", value, number)
 
 
 @builtin("Math.#log10")
+@kernel
 def log10(vm: Machine, self: Value, value: Value) -> float:
-    return _logarithm(vm, "log10", value)
+    number = to_real(vm, value)
+    return math.log10(number) if _has_logarithm(number) else _logarithm(vm, "log10", value, number)
 
 
 @builtin("Math.#atan2")
+@kernel
 def atan2(vm: Machine, self: Value, y: float, x: float) -> float:
     return math.atan2(y, x)
 
 
 @builtin("Math.#hypot")
+@kernel
 def hypot(vm: Machine, self: Value, x: float, y: float) -> float:
     return math.hypot(x, y)
 

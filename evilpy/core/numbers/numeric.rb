@@ -72,24 +72,18 @@ class Numeric
     Primitive.raise(ArgumentError, "unexpected value for freeze: #{Primitive.class_of(freeze)}")
   end
 
-  def step(limit = nil, step = 1, to: limit, by: step, &block)
-    Primitive.raise(ArgumentError, "step can't be 0") if 0 == by
-    return RubyVM::Numbers.sequence(self, limit, step, to, by) unless block_given?
-    value = self
-    if Float === self || Float === to || Float === by
-      RubyVM::Numbers.float_step(Float(self), to, Float(by), &block)
-    elsif by > 0
-      until to && value > to
+  # Keywords arrive as a last Hash, so that the common call binds none.
+  def step(limit = nil, stride = 1, options = nil)
+    if Integer === self && Integer === limit && Integer === stride && stride != 0 && !options && block_given?
+      value = self
+      while stride > 0 ? value <= limit : value >= limit
         yield value
-        value += by
+        value += stride
       end
-    else
-      until to && value < to
-        yield value
-        value += by
-      end
+      return self
     end
-    self
+    return RubyVM::Numbers.step(self, limit, stride, options) unless block_given?
+    RubyVM::Numbers.step(self, limit, stride, options) { |number| yield number }
   end
 end
 
@@ -187,30 +181,40 @@ class Float
 end
 
 module RubyVM::Numbers
-  def self.float_step(first, last, step)
-    last = last ? Float(last) : step > 0 ? Float::INFINITY : -Float::INFINITY
-    count = Primitive.float_step_count(first, last, step)
-    index = 0
-    while index < count
-      value = index == 0 ? first : index * step + first
-      yield((step > 0 ? last < value : value < last) ? last : value)
-      index += 1
+  def self.step(first, limit, stride, options)
+    if Hash === limit || Hash === stride || options
+      return step_with_options(first, limit, stride, options) unless block_given?
+      return step_with_options(first, limit, stride, options) { |number| yield number }
     end
+    Primitive.raise(ArgumentError, "step can't be 0") if 0 == stride
+    return sequence(first, 1.eql?(stride) ? [*limit] : [limit, stride], limit, stride || 1) unless block_given?
+    Primitive.raise(TypeError, "step must be numeric") if nil == stride
+    RubyVM::Steps.each(first, limit, stride, false) { |number| yield number }
+    first
   end
 
-  def self.step_count(first, last, step)
-    return Float::INFINITY if nil == last
-    first > last unless Numeric === last # raises
-    if Float === first || Float === last || Float === step
-      count = Primitive.float_step_count(first, last, step)
-      count.infinite? ? count : count.to_i
-    else
-      [(last - first).div(step) + 1, 0].max
-    end
+  def self.step_with_options(first, *arguments, &block)
+    arguments.pop until arguments.empty? || Hash === arguments[-1]
+    Primitive.raise(ArgumentError, "wrong number of arguments (given 3, expected 0..2)") if arguments.empty?
+    limit, stride = ends(arguments[...-1], **arguments[-1])
+    return step(first, limit, stride, nil, &block) if block || 0 == stride
+    sequence(first, arguments, limit, stride || 1)
   end
 
-  def self.sequence(first, limit, step, to, by)
-    first.to_enum(:step, to, by) { step_count(first, to, by) }
+  def self.ends(given, to: Primitive.undefined, by: Primitive.undefined)
+    Primitive.raise(ArgumentError, "to is given twice") if given.size > 0 && !Primitive.is_undefined(to)
+    Primitive.raise(ArgumentError, "step is given twice") if given.size > 1 && !Primitive.is_undefined(by)
+    [Primitive.is_undefined(to) ? given[0] : to, Primitive.is_undefined(by) ? given.fetch(1, 1) : by]
+  end
+
+  def self.sequence(first, arguments, limit, stride)
+    return Primitive.enumerator_sequence(first, :step, arguments, first, limit, stride, false) if Numeric === stride
+    first.to_enum(:step, limit, stride) { step_count(first, limit, stride) }
+  end
+
+  def self.step_count(first, last, stride)
+    stride > 0 ? first > last : first < last # raises for what is not a number
+    RubyVM::Steps.count(first, last, stride, false)
   end
 
   # Integer#[] for all but one bit of a fixnum.

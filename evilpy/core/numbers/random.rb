@@ -31,7 +31,7 @@ module RubyVM::Randomness
 
   def self.within(state, range)
     Kernel.raise Errno::EDOM unless range.begin && range.end
-    return unless range.end.respond_to?(:-)
+    return unless Numeric === range.end || range.end.respond_to?(:-)
     span = range.end - range.begin
     if Integer === span
       span -= 1 if range.exclude_end?

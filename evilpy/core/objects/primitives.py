@@ -8,11 +8,12 @@ from evilpy.heap.errors import Raise, not_supported
 from evilpy.heap.hashes import hash_items
 from evilpy.heap.heap import Value
 from evilpy.heap.kernel import kernel
+from evilpy.heap.numbers import is_integer, new_integer
 from evilpy.heap.values import has_type
 from evilpy.model.classes import module_name
 from evilpy.model.hierarchy import obj_class
 from evilpy.vm import conversions
-from evilpy.vm.builtins import PRIMITIVES, ArrayValue, BigInt, Builtin, HashValue, Int, Mutable, StringValue, primitive
+from evilpy.vm.builtins import PRIMITIVES, ArrayValue, Builtin, HashValue, Int, Mutable, StringValue, primitive
 from evilpy.vm.machine import Machine
 from structs.ruby26 import T_ARRAY, T_HASH, T_STRING, Qnil, Qundef
 
@@ -35,8 +36,9 @@ def unsupported(vm: Machine, feature: str) -> NoReturn:
 
 
 @primitive
-def to_int(vm: Machine, number: BigInt) -> BigInt:
-    return number
+@kernel
+def to_int(vm: Machine, value: Value) -> Value:
+    return value if is_integer(vm, value) else new_integer(vm, conversions.to_int(vm, value))
 
 
 @primitive

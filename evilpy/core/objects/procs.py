@@ -6,6 +6,7 @@ from evilpy.core.objects.copying import copy_variables
 from evilpy.core.objects.methods import block_signature
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import Value
+from evilpy.heap.kernel import kernel
 from evilpy.model.classes import any_to_s
 from evilpy.model.hierarchy import obj_class
 from evilpy.model.ivars import ivar_set
@@ -21,6 +22,7 @@ from structs.evilvm import BLOCK_IS_LAMBDA
 from structs.ruby26 import Qnil
 
 
+@kernel
 def required_proc(vm: Machine, block: Value) -> Value:
     if block == Qnil:
         raise Raise("ArgumentError", "tried to create Proc object without a block")
@@ -47,6 +49,7 @@ def proc_new(vm: Machine, self: Value, *arguments: Value, block: Value, keywords
 
 
 @builtin("Kernel.#lambda")
+@kernel
 def lambda_(vm: Machine, self: Value, *, block: Value) -> Value:
     if block != Qnil and vm.block_proc[block] and not vm.flags[block] & BLOCK_IS_LAMBDA:
         raise Raise("ArgumentError", "the lambda method requires a literal block")
@@ -66,6 +69,7 @@ def proc_call(vm: Machine, self: Value, *arguments: Value, block: Value, keyword
 
 
 @builtin("Proc#lambda?")
+@kernel
 def is_lambda(vm: Machine, self: Value) -> bool:
     return vm.flags[proc_to_block(vm, self)] & BLOCK_IS_LAMBDA != 0
 

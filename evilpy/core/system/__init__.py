@@ -2,7 +2,7 @@
 
 FEATURES = ("globals", "errors", "io", "output", "input", "paths", "files", "loading", "program")
 LIBRARIES = {
-    **{f"core/{name}": (name,) for name in ("argf", "dir", "env", "errno", "process")},
+    **{f"core/{name}": (name,) for name in ("argf", "dir", "env", "errno", "process", "time")},
     "core/object_space": ("gc", "object_space"),
     "objspace": ("objspace",),
     "stringio": ("stringio",),
@@ -16,4 +16,5 @@ AUTOLOADS = {
     "ObjectSpace": "core/object_space",
     "Process": "core/process",
     "Signal": "core/process",
+    "Time": "core/time",
 }

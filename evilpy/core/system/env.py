@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import errno
 import os
+import sys
+import time
 
 from evilpy.core.system.errors import system_error
 from evilpy.heap.hashes import new_hash
@@ -35,3 +37,5 @@ def environment_set(vm: Machine, name: str, text: str | None) -> None:
             os.environ[name] = text
     except (OSError, ValueError):
         raise system_error(vm, errno.EINVAL, f"- setenv({name})") from None
+    if name == "TZ" and sys.platform != "win32":
+        time.tzset()

@@ -14,7 +14,7 @@ from evilpy.heap.strings import US_ASCII, new_text, str_dup
 from evilpy.heap.values import boolean, fixnum, has_type, is_truthy
 from evilpy.model.constants import const_store
 from evilpy.vm.conversions import to_str
-from evilpy.vm.exceptions import current_exception, name_error
+from evilpy.vm.exceptions import name_error
 from evilpy.vm.machine import Machine
 from evilpy.vm.variables import global_get, global_getter, global_setter, global_store
 from structs.ruby26 import T_STRING, Qfalse, Qnil, Qtrue
@@ -96,21 +96,3 @@ def warning_level(vm: Machine) -> Value:
 @global_getter("$$")
 def process_id(vm: Machine) -> Value:
     return fixnum(os.getpid())
-
-
-@global_getter("$!")
-def error_info(vm: Machine) -> Value:
-    return current_exception(vm)
-
-
-@global_getter("$@")
-def error_position(vm: Machine) -> Value:
-    exception = current_exception(vm)
-    return Qnil if exception == Qnil else vm.call(exception, "backtrace")
-
-
-@global_setter("$@")
-def set_error_position(vm: Machine, name: str, backtrace: Value) -> None:
-    if (exception := current_exception(vm)) == Qnil:
-        raise Raise("ArgumentError", "$! not set")
-    vm.call(exception, "set_backtrace", backtrace)

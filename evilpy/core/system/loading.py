@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from evilpy.core import libraries
 from evilpy.core.loader import load_features
 from evilpy.core.startup import library_features
 from evilpy.core.system.paths import PathName, to_path
@@ -23,12 +24,13 @@ from evilpy.vm.variables import global_get
 from structs.ruby26 import T_STRING
 
 # Features that today's Ruby has built in, so that requiring them does nothing.
-PROVIDED = ("enumerator", "fiber", "rational", "complex", "thread", "ruby2_keywords", "set", "rubygems")
+PROVIDED = ("enumerator", "fiber", "rational", "complex", "thread", "ruby2_keywords", "set", "rubygems", "monitor")
 STANDARD_LIBRARY = (
-    "English base64 bigdecimal bundler cgi continuation coverage csv date did_you_mean digest drb erb etc fcntl "
-    "fileutils find io ipaddr irb logger matrix minitest monitor net objspace observer open-uri open3 openssl optparse "
-    "pathname prettyprint prime prism pstore psych pty racc rbconfig rdoc readline reline resolv rexml ripper "
-    "securerandom shellwords socket strscan tempfile test time timeout tmpdir tsort uri yaml zlib"
+    "abbrev base64 bigdecimal bundler cgi continuation coverage csv date did_you_mean digest drb erb error_highlight "
+    "etc fcntl fiddle fileutils find getoptlong io ipaddr irb json logger matrix minitest mkmf mutex_m net nkf objspace "
+    "open-uri open3 openssl optparse pathname prettyprint prime prism pstore psych pty racc rake random rbconfig rbs "
+    "rdoc readline reline resolv rexml rinda ripper rss securerandom shellwords socket strscan syslog tempfile test "
+    "time timeout tmpdir tsort un unicode_normalize uri yaml zlib"
 )
 
 
@@ -50,9 +52,18 @@ def candidates(vm: Machine, name: str) -> Iterator[str]:
 
 
 def find_builtin_library(vm: Machine, name: str) -> Found | None:
+    """A program's own observer.rb hides the standard library's, which comes last in Ruby's $LOAD_PATH."""
     name = name.removesuffix(".rb").removesuffix(".so")
     features = library_features(name)
-    return None if features is None else Found(f"<internal:{name}>", partial(load_features, vm, *features))
+    if features is None or (name in libraries.LIBRARIES and find_script(vm, name)):
+        return None
+    return Found(f"<internal:{name}>", partial(_load_library, vm, name, features))
+
+
+def _load_library(vm: Machine, name: str, features: list[str]) -> None:
+    if name in libraries.PREREQUISITES:
+        require(vm, vm.main, libraries.PREREQUISITES[name])
+    load_features(vm, *features)
 
 
 def find_script(vm: Machine, name: str) -> Found | None:
@@ -66,7 +77,7 @@ _LOADING: set[tuple[int, str]] = set()  # by Machine
 
 def cannot_load(vm: Machine, name: str) -> Raise:
     is_standard = name.partition("/")[0] in STANDARD_LIBRARY.split()
-    note = " (evilpy does not have this part of Ruby's standard library)" if is_standard else ""
+    note = " (this part of Ruby's standard library is not supported by evilpy)" if is_standard else ""
     return Raise("LoadError", f"cannot load such file -- {name}{note}", path=new_text(vm, name))
 
 
