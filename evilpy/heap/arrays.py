@@ -1,7 +1,8 @@
 """RArray: up to three elements in the slot, more in a buffer that slices and copies share until one is written.
 
 A shared array points to a hidden, frozen root that owns the buffer. The root's `len` is the buffer's capacity, and its
-`capa` counts its sharers. Words past an array's length are kept at zero, since the collector reads whole buffers.
+`capa` counts its sharers. A frozen array is its own root. Words past an array's length are kept at zero, since the
+collector reads whole buffers.
 """
 
 from __future__ import annotations
@@ -25,13 +26,19 @@ from structs.ruby26 import (
     T_ARRAY,
     Qnil,
     RArray,
+    fl_user,
 )
 
 EMBEDDED = offsetof(RArray, "as.ary")
 EMBED_LEN_SHIFT = shift_of(RARRAY_EMBED_LEN_MASK)
 ARY_DEFAULT_SIZE = 16
 ARY_MAX_SIZE = (1 << 63) // WORD - 1
-FORM_FLAGS = RARRAY_EMBED_FLAG | RARRAY_EMBED_LEN_MASK | ELTS_SHARED
+FORM_FLAGS = RARRAY_EMBED_FLAG | RARRAY_EMBED_LEN_MASK | ELTS_SHARED | RARRAY_SHARED_ROOT_FLAG
+
+# In CRuby 2.6, a loop that takes a few elements from a long array and then writes to it copies all of it every time.
+# Today's CRuby copies the few. So does this, from the second time on, with a flag that 2.6 leaves unused.
+SHORT_SLICE, LONG_ARRAY = 78, 1024
+GAVE_SHORT_SLICE = fl_user(6)
 
 
 @kernel
@@ -62,6 +69,11 @@ def ary_len(heap: Heap, array: Value) -> int:
 @kernel
 def ary_ptr(heap: Heap, array: Value) -> int:
     return array + EMBEDDED if heap.flags[array] & RARRAY_EMBED_FLAG else heap.RArray_ptr[array]
+
+
+@kernel
+def ary_is_shared(heap: Heap, array: Value) -> bool:
+    return heap.flags[array] & (RARRAY_EMBED_FLAG | ELTS_SHARED) == ELTS_SHARED
 
 
 @kernel
@@ -113,10 +125,11 @@ def ary_reallocate(heap: Heap, array: Value, capacity: int, headroom: int) -> No
 
 @kernel
 def _leave_root(heap: Heap, array: Value) -> None:
-    flags = heap.flags[array]
-    if flags & (RARRAY_EMBED_FLAG | ELTS_SHARED) == ELTS_SHARED:
-        heap.RArray_capa[heap.RArray_shared[array]] -= 1
-    heap.flags[array] = flags & ~FORM_FLAGS
+    if ary_is_shared(heap, array):
+        root = heap.RArray_shared[array]
+        if heap.flags[root] & RARRAY_SHARED_ROOT_FLAG:  # a root that was unfrozen and written is one no more
+            heap.RArray_capa[root] -= 1
+    heap.flags[array] &= ~FORM_FLAGS
 
 
 @kernel
@@ -126,9 +139,9 @@ def _writable_room(heap: Heap, array: Value) -> int:
     if flags & RARRAY_EMBED_FLAG:
         return RARRAY_EMBED_LEN_MAX
     if not flags & ELTS_SHARED:
-        return heap.RArray_capa[array]
+        return -1 if flags & RARRAY_SHARED_ROOT_FLAG else heap.RArray_capa[array]
     root = heap.RArray_shared[array]
-    if heap.RArray_capa[root] != 1 or not heap.flags[root] & RARRAY_SHARED_ROOT_FLAG:
+    if heap.RArray_capa[root] != 1 or heap.klass[root] or not heap.flags[root] & RARRAY_SHARED_ROOT_FLAG:
         return -1
     return heap.RArray_len[root] - (heap.RArray_ptr[array] - heap.RArray_ptr[root]) // WORD
 
@@ -242,16 +255,16 @@ def ary_shift(heap: Heap, array: Value) -> Value:
     length = ary_len(heap, array)
     if length == 0:
         return Qnil
-    pointer = ary_ptr(heap, array)
-    value = heap.word[pointer]
-    if length < ARY_DEFAULT_SIZE and _writable_room(heap, array) >= 0:
+    value = heap.word[ary_ptr(heap, array)]
+    if length < ARY_DEFAULT_SIZE and not ary_is_shared(heap, array):
+        pointer = ary_reserve(heap, array, length)
         heap.copy(pointer, pointer + WORD, (length - 1) * WORD)
         heap.word[pointer + (length - 1) * WORD] = 0
     else:
         _make_shared(heap, array)
         if _writable_room(heap, array) >= 0:
-            heap.word[pointer] = Qnil
-        heap.RArray_ptr[array] = pointer + WORD
+            heap.word[heap.RArray_ptr[array]] = Qnil
+        heap.RArray_ptr[array] += WORD
     ary_set_len(heap, array, length - 1)
     return value
 
@@ -259,7 +272,7 @@ def ary_shift(heap: Heap, array: Value) -> Value:
 @kernel
 def ary_unshift(heap: Heap, array: Value, value: Value) -> Value:
     length = ary_len(heap, array)
-    if length < ARY_DEFAULT_SIZE:
+    if length < 4 * ARY_DEFAULT_SIZE:
         pointer = ary_reserve(heap, array, length + 1)
         heap.copy(pointer + WORD, pointer, length * WORD)
     else:
@@ -280,8 +293,15 @@ def ary_unshift(heap: Heap, array: Value, value: Value) -> Value:
 @kernel
 def _make_shared(heap: Heap, array: Value) -> Value:
     """Hands a spilled array's buffer to a root, unless it has one."""
-    if heap.flags[array] & ELTS_SHARED:
+    flags = heap.flags[array]
+    if flags & ELTS_SHARED:
         return heap.RArray_shared[array]
+    if flags & FL_FREEZE:
+        if not flags & RARRAY_SHARED_ROOT_FLAG:
+            heap.flags[array] = flags | RARRAY_SHARED_ROOT_FLAG
+            heap.RArray_capa[array] = 1
+        return array
+    ary_reserve(heap, array, 0)  # an unfrozen root leaves its buffer to those who share it
     root = new_object(heap, T_ARRAY | FL_FREEZE | RARRAY_SHARED_ROOT_FLAG, 0)
     heap.RArray_len[root] = heap.RArray_capa[array]
     heap.RArray_capa[root] = 1
@@ -294,8 +314,8 @@ def _make_shared(heap: Heap, array: Value) -> Value:
 @kernel
 def ary_replace(heap: Heap, array: Value, source: Value, start: int, length: int) -> Value:
     """Makes `array` hold a range of another array, which the caller has checked, without copying a long one."""
-    pointer = ary_ptr(heap, source) + start * WORD
     if length <= RARRAY_EMBED_LEN_MAX:
+        pointer = ary_ptr(heap, source) + start * WORD
         _leave_root(heap, array)
         heap.flags[array] |= RARRAY_EMBED_FLAG | length << EMBED_LEN_SHIFT
         heap.copy(array + EMBEDDED, pointer, length * WORD)
@@ -303,6 +323,7 @@ def ary_replace(heap: Heap, array: Value, source: Value, start: int, length: int
         return array
     root = _make_shared(heap, source)
     heap.RArray_capa[root] += 1
+    pointer = heap.RArray_ptr[source] + start * WORD
     _leave_root(heap, array)
     heap.flags[array] |= ELTS_SHARED
     heap.RArray_len[array] = length
@@ -317,11 +338,31 @@ def ary_subseq(heap: Heap, array: Value, start: int, length: int) -> Value:
     available = ary_len(heap, array) - start
     if start < 0 or length < 0 or available < 0:
         return Qnil
-    return ary_replace(heap, ary_alloc(heap, heap.cArray, 0), array, start, min(length, available))
+    length = min(length, available)
+    if RARRAY_EMBED_LEN_MAX < length <= SHORT_SLICE and start + available > LONG_ARRAY:
+        if heap.flags[array] & GAVE_SHORT_SLICE and _writable_room(heap, array) >= 0:
+            return ary_copy(heap, array, start, length)
+        heap.flags[array] |= GAVE_SHORT_SLICE
+    return ary_replace(heap, ary_alloc(heap, heap.cArray, 0), array, start, length)
+
+
+@kernel
+def ary_copy(heap: Heap, array: Value, start: int, length: int) -> Value:
+    """Elements that exist, in a buffer of their own, for when either array is about to be written."""
+    copy = ary_alloc(heap, heap.cArray, length)
+    heap.copy(ary_ptr(heap, copy), ary_ptr(heap, array) + start * WORD, length * WORD)
+    ary_set_len(heap, copy, length)
+    return copy
 
 
 @kernel
 def ary_dup(heap: Heap, array: Value) -> Value:
+    return ary_copy(heap, array, 0, ary_len(heap, array))
+
+
+@kernel
+def ary_resurrect(heap: Heap, array: Value) -> Value:
+    """A new array that shares all of this one."""
     return ary_subseq(heap, array, 0, ary_len(heap, array))
 
 

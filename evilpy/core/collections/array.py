@@ -5,8 +5,11 @@ from __future__ import annotations
 from evilpy.core.collections.spans import is_range, range_checked_start, range_length, range_start
 from evilpy.heap.arrays import (
     ARY_MAX_SIZE,
+    EMBEDDED,
+    FORM_FLAGS,
     ary_alloc,
     ary_concat,
+    ary_copy,
     ary_dup,
     ary_empty_with_room,
     ary_entry,
@@ -35,7 +38,7 @@ from evilpy.model.hierarchy import obj_class
 from evilpy.vm.builtins import ArrayValue, Int, Mutable, StringValue, builtin, primitive
 from evilpy.vm.conversions import check_frozen, to_ary, to_long, try_convert
 from evilpy.vm.machine import Machine
-from structs.ruby26 import FIXNUM_FLAG, FL_EXIVAR, T_ARRAY, T_DATA, Qnil, Qundef
+from structs.ruby26 import FIXNUM_FLAG, FL_EXIVAR, RARRAY_EMBED_LEN_MAX, T_ARRAY, T_DATA, Qnil, Qundef
 
 
 @builtin("Array#length", "Array#size")
@@ -154,7 +157,7 @@ def pop(vm: Machine, self: Mutable, count: Value = Qundef) -> Value:
     if count == Qundef:
         return ary_pop(vm, self)
     length = _count(vm, self, count)
-    removed = array_copy(vm, self, ary_len(vm, self) - length, length)
+    removed = ary_subseq(vm, self, ary_len(vm, self) - length, length)
     ary_resize(vm, self, ary_len(vm, self) - length)
     return removed
 
@@ -165,19 +168,10 @@ def shift(vm: Machine, self: Mutable, count: Value = Qundef) -> Value:
     if count == Qundef:
         return ary_shift(vm, self)
     length = _count(vm, self, count)
-    removed = array_copy(vm, self, 0, length)
+    removed = ary_subseq(vm, self, 0, length)
     for _ in range(length):
         ary_shift(vm, self)
     return removed
-
-
-@kernel
-def array_copy(vm: Machine, array: Value, start: int, length: int) -> Value:
-    """Elements that exist, in a buffer of their own, for when either array is about to be written."""
-    copy = ary_alloc(vm, vm.cArray, length)
-    vm.copy(ary_ptr(vm, copy), ary_ptr(vm, array) + start * WORD, length * WORD)
-    ary_set_len(vm, copy, length)
-    return copy
 
 
 @primitive
@@ -189,7 +183,7 @@ def array_cut(vm: Machine, array: Mutable, start: Int, length: Int) -> Value:
         start += size
     if length < 0 or not 0 <= start <= size:
         return Qnil
-    removed = array_copy(vm, array, start, min(length, size - start))
+    removed = ary_copy(vm, array, start, min(length, size - start))
     ary_splice(vm, array, start, length, ary_alloc(vm, vm.cArray, 0))
     return removed
 
@@ -265,6 +259,16 @@ def array_dup(vm: Machine, array: Value) -> Value:
 
 @primitive
 @kernel
+def array_adopt(vm: Machine, array: Mutable, finished: Value) -> Value:
+    """Takes over the buffer of a new array that nobody else has seen, so that the two do not end up sharing it."""
+    ary_replace(vm, array, array, 0, 0)
+    vm.copy(array + EMBEDDED, finished + EMBEDDED, RARRAY_EMBED_LEN_MAX * WORD)
+    vm.flags[array] = vm.flags[array] & ~FORM_FLAGS | vm.flags[finished] & FORM_FLAGS
+    return array
+
+
+@primitive
+@kernel
 def array_is_bare(vm: Machine, value: Value) -> bool:
     """An Array with no class, methods or variables of its own."""
     return not is_immediate(value) and vm.klass[value] == vm.cArray and vm.flags[value] & FL_EXIVAR == 0
@@ -300,6 +304,19 @@ def array_fill(vm: Machine, array: Mutable, value: Value, start: Int, end: Int) 
     return array
 
 
+@primitive
+@kernel
+def array_rotated(vm: Machine, array: Value, count: Int) -> Value:
+    size = ary_len(vm, array)
+    rotated = ary_dup(vm, array)
+    if size:
+        moved = count % size * WORD
+        source, target = ary_ptr(vm, array), ary_ptr(vm, rotated)
+        vm.copy(target, source + moved, size * WORD - moved)
+        vm.copy(target + size * WORD - moved, source, moved)
+    return rotated
+
+
 @builtin("Array#reverse!")
 @kernel
 def reverse_in_place(vm: Machine, self: Mutable) -> Value:
@@ -318,7 +335,7 @@ def reverse_in_place(vm: Machine, self: Mutable) -> Value:
 @builtin("Array#reverse")
 @kernel
 def reverse(vm: Machine, self: Value) -> Value:
-    return reverse_in_place(vm, array_copy(vm, self, 0, ary_len(vm, self)))
+    return reverse_in_place(vm, ary_dup(vm, self))
 
 
 @primitive

@@ -3,7 +3,7 @@
 class Array
   include Enumerable
 
-  def self.[](*elements) = Primitive.array_replace(allocate, elements)
+  def self.[](*elements) = Primitive.array_adopt(allocate, elements)
   def self.try_convert(object) = Primitive.check_ary(object)
 
   def initialize(size = Primitive.undefined, value = Primitive.undefined)
@@ -26,7 +26,7 @@ class Array
     self
   end
 
-  def dup = Primitive.array_is_bare(self) ? Primitive.array_dup(self) : super
+  def dup = Primitive.array_is_bare(self) ? Primitive.array_replace([], self) : super
   def to_a = Primitive.same(Primitive.class_of(self), Array) ? self : Primitive.array_dup(self)
   def to_ary = self
   def deconstruct = self
@@ -88,18 +88,23 @@ class Array
     start < 0 ? nil : Primitive.array_cut(self, start, Primitive.range_length(index, start, size))
   end
 
-  def fill(*arguments)
-    RubyVM::Arrays.check_arity(arguments.size, block_given? ? 0 : 1, block_given? ? 2 : 3)
+  def fill(value = Primitive.undefined, from = Primitive.undefined, length = Primitive.undefined)
     Primitive.check_frozen(self)
-    value = arguments.shift unless block_given?
+    if block_given?
+      RubyVM::Arrays.check_arity(3, 0, 2) unless Primitive.is_undefined(length)
+      length = from
+      from = value
+    elsif Primitive.is_undefined(value)
+      RubyVM::Arrays.check_arity(0, 1, 3)
+    end
     size = Primitive.array_size(self)
-    if arguments.size == 1 && Range === arguments[0]
-      index = Primitive.range_checked_start(arguments[0], size)
-      length = Primitive.range_length(arguments[0], index, size)
+    if Primitive.is_undefined(length) && !Primitive.is_undefined(from) && Range === from
+      index = Primitive.range_checked_start(from, size)
+      length = Primitive.range_length(from, index, size)
     else
-      index = Primitive.to_long(arguments[0] || 0)
-      index = [index + size, 0].max if index < 0
-      length = Primitive.to_long(arguments[1] || size - index)
+      index = Primitive.is_undefined(from) || !from ? 0 : Primitive.to_long(from)
+      index = index + size < 0 ? 0 : index + size if index < 0
+      length = Primitive.is_undefined(length) || !length ? size - index : Primitive.to_long(length)
     end
     return self if length <= 0
     stop = index + length
@@ -145,13 +150,8 @@ class Array
   def take(count) = Primitive.array_slice(self, 0, RubyVM::Arrays.count(count, "take"))
   def drop(count) = Primitive.array_slice(self, RubyVM::Arrays.count(count, "drop"), Primitive.array_size(self)) || []
 
-  def rotate(count = 1)
-    count = Primitive.to_long(count)
-    size = Primitive.array_size(self)
-    size == 0 ? [] : Primitive.array_slice(self, count % size, size) + Primitive.array_slice(self, 0, count % size)
-  end
-
-  def rotate!(count = 1) = Primitive.array_replace(self, Primitive.array_dup(self).rotate(count))
+  def rotate(count = 1) = Primitive.array_rotated(self, count)
+  def rotate!(count = 1) = Primitive.array_adopt(self, Primitive.array_rotated(self, count))
 
   def *(times)
     separator = Integer === times ? nil : Primitive.check_str(times)
@@ -193,6 +193,7 @@ class Array
   end
 
   def inspect
+    return "[]".force_encoding(Encoding::US_ASCII) if Primitive.array_size(self) == 0
     RubyVM::Arrays.guard(:inspect, self, nil, "[...]") do
       text = "["
       RubyVM::Arrays.each(self) do |element, index|
@@ -206,6 +207,7 @@ class Array
 
   def join(separator = nil)
     return "".force_encoding(Encoding::US_ASCII) if Primitive.array_size(self) == 0
+    separator = $, if Primitive.same(separator, nil)
     RubyVM::Arrays.join(self, Primitive.same(separator, nil) ? nil : Primitive.to_str(separator))
   end
 
@@ -213,7 +215,7 @@ class Array
 
   def flatten!(depth = nil)
     flat = RubyVM::Arrays.flatten(Primitive.check_frozen(self), depth)
-    flat && Primitive.array_replace(self, flat)
+    flat && Primitive.array_adopt(self, flat)
   end
 end
 

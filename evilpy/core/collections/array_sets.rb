@@ -1,18 +1,12 @@
 # Arrays as sets, and their combinations, permutations and random draws.
 
 class Array
-  def uniq
-    seen = {}
-    RubyVM::Arrays.each(self) do |element, _|
-      key = block_given? ? yield(element) : element
-      seen[key] = element unless Primitive.hash_has_key(seen, key)
-    end
-    seen.values
-  end
+  def uniq = RubyVM::Arrays.unique(self) { |element| block_given? ? yield(element) : element }
 
-  def uniq!(&block)
-    unique = Primitive.array_dup(Primitive.check_frozen(self)).uniq(&block)
-    Primitive.array_replace(self, unique) if unique.size != Primitive.array_size(self)
+  def uniq!
+    Primitive.check_frozen(self)
+    unique = RubyVM::Arrays.unique(self) { |element| block_given? ? yield(element) : element }
+    Primitive.array_adopt(self, unique) if unique.size != Primitive.array_size(self)
   end
 
   def -(other) = RubyVM::Arrays.filter_by(self, other, false)
@@ -87,6 +81,15 @@ class Array
 end
 
 module RubyVM::Arrays
+  def self.unique(array)
+    seen = {}
+    each(array) do |element, _|
+      key = yield element
+      seen[key] = element unless Primitive.hash_has_key(seen, key)
+    end
+    Primitive.hash_values(seen)
+  end
+
   # The elements that are in `other`, or those that are not. Like CRuby, it searches a short array without hashing.
   def self.filter_by(array, other, wanted)
     other = Primitive.to_ary(other)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from evilpy.heap.arrays import ary_alloc, ary_push
 from evilpy.heap.errors import Raise
 from evilpy.heap.hashes import (
     hash_clear,
@@ -27,7 +28,10 @@ from evilpy.vm.conversions import check_frozen, to_long
 from evilpy.vm.frames import block_to_proc
 from evilpy.vm.machine import Machine
 from structs.evilvm import BLOCK_IS_LAMBDA
-from structs.ruby26 import FL_EXIVAR, HASH_PROC_DEFAULT, Qnil, Qundef
+from structs.layout import offsetof
+from structs.ruby26 import FL_EXIVAR, HASH_PROC_DEFAULT, Qnil, Qundef, st_table_entry
+
+KEY_OFFSET, RECORD_OFFSET = offsetof(st_table_entry, "key"), offsetof(st_table_entry, "record")
 
 
 @builtin("Hash#size", "Hash#length")
@@ -184,6 +188,30 @@ def hash_value_at(vm: Machine, table: Value, position: Int) -> Value:
     return vm.entry_record[hash_entry_at(vm, table, position)]
 
 
+@builtin("Hash#keys")
+@primitive
+@kernel
+def hash_keys(vm: Machine, self: Value) -> Value:
+    return _column(vm, self, KEY_OFFSET)
+
+
+@builtin("Hash#values")
+@primitive
+@kernel
+def hash_values(vm: Machine, self: Value) -> Value:
+    return _column(vm, self, RECORD_OFFSET)
+
+
+@kernel
+def _column(vm: Machine, table: Value, offset: int) -> Value:
+    column = ary_alloc(vm, vm.cArray, hash_size(vm, table))
+    position = hash_next(vm, table, 0)
+    while position >= 0:
+        ary_push(vm, column, vm.word[hash_entry_at(vm, table, position) + offset])
+        position = hash_next(vm, table, position + 1)
+    return column
+
+
 @primitive
 @kernel
 def hash_put_at(vm: Machine, table: Mutable, position: Int, value: Value) -> None:
@@ -212,6 +240,9 @@ def hash_is_iterating(vm: Machine, table: Value) -> bool:
 
 
 @primitive
+@kernel
 def hash_block_needs_pair(vm: Machine, *, block: Value) -> bool:
-    """A lambda of two parameters cannot take [key, value] apart as a plain block does."""
-    return vm.flags[block] & BLOCK_IS_LAMBDA != 0 and to_long(vm, vm.call(block_to_proc(vm, block), "arity")) > 1
+    """Whether the block is a lambda of two parameters, which cannot take [key, value] apart as a plain block does."""
+    if vm.flags[block] & BLOCK_IS_LAMBDA == 0 or vm.block_ep[block] == 0:
+        return False
+    return to_long(vm, vm.call(block_to_proc(vm, block), "arity")) > 1

@@ -10,9 +10,10 @@ class Hash
     if arguments.size == 1 && (source = Primitive.check_hash(arguments[0]))
       RubyVM::Hashes.each(source) { |key, value| Primitive.hash_put(result, key, value) }
     elsif arguments.size == 1 && (pairs = Primitive.check_ary(arguments[0]))
-      pairs.each do |element|
-        pair = Primitive.check_ary(element)
-        Primitive.raise(ArgumentError, "wrong element type #{RubyVM::Hashes.kind_of(element)} (expected array)") unless pair
+      RubyVM::Arrays.each(pairs) do |element, index|
+        unless pair = Primitive.check_ary(element)
+          Primitive.raise(ArgumentError, "wrong element type #{RubyVM::Hashes.kind_of(element)} at #{index} (expected array)")
+        end
         Primitive.raise(ArgumentError, "invalid number of elements (#{pair.size} for 1..2)") if pair.empty? || pair.size > 2
         Primitive.hash_put(result, pair[0], pair[1])
       end
@@ -83,22 +84,20 @@ class Hash
 
   def each
     return Primitive.enumerator_sized(self, :each) unless block_given?
-    RubyVM::Hashes.each(self) { |key, value| yield [key, value] }
+    RubyVM::Hashes.each_position(self) { |at| yield [Primitive.hash_key_at(self, at), Primitive.hash_value_at(self, at)] }
   end
   alias each_pair each
 
   def each_key
     return Primitive.enumerator_sized(self, :each_key) unless block_given?
-    RubyVM::Hashes.each(self) { |key, _| yield key }
+    RubyVM::Hashes.each_position(self) { |position| yield Primitive.hash_key_at(self, position) }
   end
 
   def each_value
     return Primitive.enumerator_sized(self, :each_value) unless block_given?
-    RubyVM::Hashes.each(self) { |_, value| yield value }
+    RubyVM::Hashes.each_position(self) { |position| yield Primitive.hash_value_at(self, position) }
   end
 
-  def keys = RubyVM::Hashes.map(self) { |key, _| key }
-  def values = RubyVM::Hashes.map(self) { |_, value| value }
   def to_a = RubyVM::Hashes.map(self) { |key, value| [key, value] }
   def flatten(depth = 1) = to_a.flatten(Primitive.to_long(depth))
   def key(wanted) = RubyVM::Hashes.find(self) { |_, value| Primitive.same(value, wanted) || value == wanted }&.first

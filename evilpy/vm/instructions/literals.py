@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from evilpy.compiler.iseq import Iseq
-from evilpy.heap.arrays import ary_concat, ary_dup, ary_entry, ary_push, ary_store, ary_values, new_array
+from evilpy.heap.arrays import ary_concat, ary_entry, ary_push, ary_resurrect, ary_store, ary_values, new_array
 from evilpy.heap.hashes import new_hash
 from evilpy.heap.heap import Value
 from evilpy.heap.strings import (
@@ -60,7 +60,7 @@ def putstring(vm: Machine, frame: Frame, interned: Value) -> None:
 @instruction(Code.literal)
 def duparray(vm: Machine, frame: Frame, template: Value) -> None:
     """A fresh array, which shares a long literal's buffer: -> array"""
-    frame.stack.append(ary_dup(vm, template))
+    frame.stack.append(ary_resurrect(vm, template))
 
 
 @instruction()
