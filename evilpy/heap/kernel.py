@@ -21,3 +21,9 @@ KERNELS: set[Callable[..., object]] = set()
 def kernel(function: Function) -> Function:
     KERNELS.add(function)
     return function
+
+
+@kernel
+def is_compiled() -> bool:
+    """True in machine code, where a kernel's own loop is faster than giving up for a call to Python's library."""
+    return False

@@ -268,6 +268,37 @@ def str_append(heap: Heap, string: Value, other: Value) -> Value:
 
 
 @kernel
+def str_splice(heap: Heap, string: Value, start: int, size: int, other: Value, encoding: int) -> Value:
+    """Puts all of `other` in the place of `size` checked bytes."""
+    is_ascii = str_coderange(heap, other) == CODERANGE_7BIT and str_known_coderange(heap, string) == CODERANGE_7BIT
+    source = str_dup(heap, other) if other == string else other
+    length, added = str_len(heap, string), str_len(heap, source)
+    pointer = str_reserve(heap, string, length - size + added)
+    if added != size:
+        heap.copy(pointer + start + added, pointer + start + size, length - start - size)
+    heap.copy(pointer + start, str_ptr(heap, source), added)
+    str_set_len(heap, string, length - size + added)
+    str_set_encoding(heap, string, encoding, CODERANGE_7BIT if is_ascii else CODERANGE_UNKNOWN)
+    return string
+
+
+@kernel
+def str_remove(heap: Heap, string: Value, start: int, size: int) -> Value:
+    """Drops checked bytes. A long string loses its front without moving the rest."""
+    length = str_len(heap, string)
+    if size == 0:
+        return string
+    if start == 0 and length - size > RSTRING_EMBED_LEN_MAX:
+        return str_replace(heap, string, string, size, length - size)
+    pointer = str_reserve(heap, string, length)
+    heap.copy(pointer + start, pointer + start + size, length - start - size)
+    str_set_len(heap, string, length - size)
+    if str_known_coderange(heap, string) != CODERANGE_7BIT:
+        str_set_encoding(heap, string, str_encoding(heap, string), CODERANGE_UNKNOWN)
+    return string
+
+
+@kernel
 def str_plus(heap: Heap, string: Value, other: Value) -> Value:
     total = str_alloc(heap, heap.cString, str_len(heap, string) + str_len(heap, other))
     str_set_encoding(heap, total, str_encoding(heap, string), CODERANGE_7BIT)

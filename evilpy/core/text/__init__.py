@@ -1,3 +1,6 @@
 """String, Symbol, Regexp, format and pack."""
 
-FEATURES = ("encodings", "strings", "quoting", "symbols")
+FEATURES = (
+    *("encodings", "strings", "quoting", "symbols", "regexps", "match_data"),
+    *("slices", "searching", "margins", "casing", "translating", "succession", "splitting", "substitution"),
+)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import Value
-from evilpy.heap.kernel import kernel
+from evilpy.heap.kernel import is_compiled, kernel
 from evilpy.heap.strings import (
     BINARY,
     CODERANGE_7BIT,
@@ -21,17 +21,18 @@ from evilpy.heap.strings import (
     str_bytes,
     str_coderange,
     str_encoding,
+    str_equal,
     str_len,
     str_ptr,
+    str_replace,
 )
 from evilpy.vm.machine import Machine
+from structs.ruby26 import Qnil
 
 ENCODING_NAMES = ("ASCII-8BIT", "UTF-8", "US-ASCII")
 STRAY_BYTES = 0xDC00  # plus a byte, the surrogate that stands for it
 LONGEST_CHARACTER = 4
-# A kernel walks this many bytes itself. Beyond that a library call is faster, at least in the interpreter.
 SHORT = 32
-WHITESPACE = b" \t\n\v\f\r"
 
 
 def decode(data: bytes, encoding: int) -> str:
@@ -57,6 +58,7 @@ def valid_chars(vm: Machine, string: Value) -> str:
     return chars_of(vm, string)
 
 
+@kernel
 def check_valid(vm: Machine, string: Value) -> None:
     if str_coderange(vm, string) == CODERANGE_BROKEN:
         raise invalid_bytes(vm, string)
@@ -69,6 +71,11 @@ def invalid_bytes(vm: Machine, string: Value) -> Raise:
 def like(vm: Machine, string: Value, text: str) -> Value:
     """A new String in the encoding of another."""
     return new_text(vm, text, str_encoding(vm, string))
+
+
+def updated(vm: Machine, string: Value, result: Value) -> Value:
+    """What a method with a bang does with its plain twin's result: nil if nothing has changed."""
+    return Qnil if str_equal(vm, string, result) else str_replace(vm, string, result, 0, str_len(vm, result))
 
 
 def is_stray(char: str) -> bool:
@@ -95,6 +102,12 @@ def check_size(vm: Machine, size: int) -> None:
         raise Raise("ArgumentError", "argument too big")
     if size > vm.limit:
         raise Raise("NoMemoryError", "failed to allocate memory")
+
+
+@kernel
+def is_long(size: int) -> bool:
+    """Whether a call to Python's library beats a kernel's own loop over this many bytes."""
+    return size > SHORT and not is_compiled()
 
 
 @kernel
@@ -144,6 +157,13 @@ def is_char_boundary(vm: Machine, string: Value, offset: int) -> bool:
         if char_width(vm, string, offset - back) > back:
             return False
     return True
+
+
+@kernel
+def check_boundary(vm: Machine, string: Value, offset: int) -> int:
+    if not is_char_boundary(vm, string, offset):
+        raise Raise("IndexError", f"offset {offset} does not land on character boundary")
+    return offset
 
 
 @kernel

@@ -183,7 +183,9 @@ def encoding_error(vm: Machine, char: Value, target: EncodingIndex) -> Value:
     source, shown = str_encoding(vm, char), quoted(vm, new_string(vm, str_bytes(vm, char), BINARY))
     fields = {"source_encoding": encoding_object(vm, source), "destination_encoding": encoding_object(vm, target)}
     if not is_valid(vm, char):
-        raise Raise("Encoding::InvalidByteSequenceError", f"{shown} on {ENCODING_LABELS[source]}", error_bytes=char, **fields)
+        raise Raise(
+            "Encoding::InvalidByteSequenceError", f"{shown} on {ENCODING_LABELS[source]}", error_bytes=char, **fields
+        )
     if source == UTF_8:
         shown = f"U+{codepoint(chars_of(vm, char)[0]):04X}"
     route = f"from {ENCODING_LABELS[source]} to {ENCODING_LABELS[target]}"

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from evilpy.core.text.characters import char_index, chars_of
+from evilpy.core.text.characters import char_index
 from evilpy.core.text.matching import Span, group_names, match_piece, match_spans, named_group
 from evilpy.core.text.quoting import quoted
 from evilpy.core.text.regexps import escape, new_regexp
+from evilpy.heap.allocator import new_object
 from evilpy.heap.arrays import new_array
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import Value

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple, TypeAlias, cast
+from typing import TYPE_CHECKING, Annotated, TypeAlias, cast
 from weakref import WeakKeyDictionary
 
 from evilpy.core.text.characters import (
@@ -48,7 +48,7 @@ from evilpy.vm.variables import set_last_match
 from structs.ruby26 import FL_EXIVAR, T_MATCH, T_REGEXP, T_STRING, T_SYMBOL, Qnil
 
 if TYPE_CHECKING:
-    from regex import Match, Pattern
+    from regex import Pattern
 
 IGNORECASE, EXTENDED, MULTILINE, FIXEDENCODING, NOENCODING = 1, 2, 4, 16, 32
 OPTION_LETTERS = {"m": MULTILINE, "i": IGNORECASE, "x": EXTENDED}
@@ -176,7 +176,7 @@ class Search:
 
     def __init__(self, vm: Machine, pattern: Value, string: Value, scanning: bool = False) -> None:
         self.vm, self.pattern, self.string = vm, pattern, string
-        self.has_calls = False
+        self.has_calls = self.has_names = False
         self.limits: dict[str, float] = {}
         if has_type(vm, pattern, T_STRING):
             common_encoding(vm, string, pattern)
@@ -186,6 +186,7 @@ class Search:
             translation = translation_of(vm, pattern, scanning)
             _check_compatible(vm, pattern, string)
             self.engine, self.has_calls = compiled(translation.pattern), translation.has_calls
+            self.has_names = bool(translation.names)
             if seconds := _timeout(vm, pattern):
                 self.limits["timeout"] = seconds
         self.subject = subject_of(vm, string)
@@ -197,7 +198,7 @@ class Search:
         except TimeoutError:
             raise Raise("Regexp::TimeoutError", "regexp match timeout") from None
         if found and self.has_calls:  # in Onigmo, a called group captures too
-            return [found.span(), *((found.spans(group) or [(-1, -1)])[-1] for group in range(1, len(found) ))]
+            return [found.span(), *((found.spans(group) or [(-1, -1)])[-1] for group in range(1, len(found)))]
         return list(found.regs) if found else None
 
     def first(self, index: int = 0, anchored: bool = False) -> list[Span] | None:
@@ -208,16 +209,13 @@ class Search:
         with interruptible(self.vm):
             return next(filter(None, (self._run(True, start) for start in range(index, -1, -1))), None)
 
-    def all(self, most: int = -1) -> list[list[Span]]:
+    def each(self, most: int = -1) -> Iterator[list[Span]]:
         """The matches from left to right. After an empty one, the search goes on a character later."""
-        matches: list[list[Span]] = []
         index = 0
-        with interruptible(self.vm):
-            while len(matches) != most and index <= len(self.subject.text) and (spans := self._run(False, index)):
-                matches.append(spans)
-                start, end = spans[0]
-                index = max(end + (start == end), index + 1)
-        return matches
+        while most and index <= len(self.subject.text) and (spans := self.first(index)):
+            yield spans
+            start, end = spans[0]
+            index, most = max(end + (start == end), index + 1), most - 1
 
     def piece(self, span: Span) -> Value:
         start, end = map(self.subject.offset, span)
@@ -231,7 +229,9 @@ class Search:
         self.string = str_new_frozen(vm, self.string)
         match = new_object(vm, T_MATCH, vm.cMatchData)
         vm.RMatch_str[match] = self.string
-        vm.RMatch_regexp[match] = str_new_frozen(vm, self.pattern) if has_type(vm, self.pattern, T_STRING) else self.pattern
+        vm.RMatch_regexp[match] = (
+            str_new_frozen(vm, self.pattern) if has_type(vm, self.pattern, T_STRING) else self.pattern
+        )
         vm.RMatch_rmatch[match] = block = malloc(vm, (1 + 2 * len(spans)) * WORD)
         vm.store_words(block, [len(spans), *(self.subject.offset(index) for span in spans for index in span)])
         return match
@@ -255,7 +255,9 @@ def match_spans(vm: Machine, match: Value) -> list[Span]:
     if vm.tampered:
         verify_type(vm, match, T_MATCH)
     block = vm.RMatch_rmatch[match]
-    if vm.tampered and not (fits(vm, block, 1, WORD) and vm.word[block] and fits(vm, block, 1 + 2 * vm.word[block], WORD)):
+    if vm.tampered and not (
+        fits(vm, block, 1, WORD) and vm.word[block] and fits(vm, block, 1 + 2 * vm.word[block], WORD)
+    ):
         raise Corruption(match, "rmatch", block, "which holds no table of groups")
     offsets = vm.read_words(block + WORD, 2 * vm.word[block])
     if vm.tampered and not -1 <= min(offsets) <= max(offsets) <= str_len(vm, vm.RMatch_str[match]):
@@ -280,7 +282,7 @@ def named_group(vm: Machine, pattern: Value, spans: list[Span], name: str) -> in
     return next((number for number in reversed(numbers) if spans[number][0] >= 0), numbers[-1])
 
 
-def _to_pattern(vm: Machine, value: Value) -> Value:
+def to_pattern(vm: Machine, value: Value) -> Value:
     pattern = value if has_type(vm, value, T_REGEXP) else try_convert(vm, value, T_STRING, "to_str")
     if pattern == Qnil:
         raise Raise("TypeError", f"wrong argument type {describe(vm, value)} (expected Regexp)")
@@ -291,5 +293,5 @@ def to_text(vm: Machine, value: Value) -> Value:
     return vm.symbol_string(value) if type_of(vm, value) == T_SYMBOL else to_str(vm, value)
 
 
-PatternValue: TypeAlias = Annotated[Value, Conversion(_to_pattern)]  # a Regexp or a String
+PatternValue: TypeAlias = Annotated[Value, Conversion(to_pattern)]  # a Regexp or a String
 TextValue: TypeAlias = Annotated[Value, Conversion(to_text)]  # a String, or a Symbol's name

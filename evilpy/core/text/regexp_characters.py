@@ -29,7 +29,12 @@ POSIX_CLASSES = {
 }
 PROPERTIES = POSIX_CLASSES | {"punct": r"\p{P}", "xposixpunct": POSIX_CLASSES["punct"]}
 # Each shorthand means ASCII only, unless the option u is on.
-SHORTHANDS = {"d": ("0-9", "digit"), "w": ("a-zA-Z0-9_", "word"), "s": (r" \t-\r", "space"), "h": ("0-9a-fA-F", "xdigit")}
+SHORTHANDS = {
+    "d": ("0-9", "digit"),
+    "w": ("a-zA-Z0-9_", "word"),
+    "s": (r" \t-\r", "space"),
+    "h": ("0-9a-fA-F", "xdigit"),
+}
 
 _POSIX = re.compile(r"\[:(\^?)([a-z]+):\]")
 _PROPERTY = re.compile(r"([pP])\{(\^?)([^}]*)(\}?)")

@@ -169,7 +169,9 @@ class _Translator(CharacterReader):
             raise RegexpSyntaxError("numbered backref/call is not allowed. (use name)")
         number = int(name) + {"-": self.groups + 1, "+": self.groups}.get(name[0], 0)
         if not 0 < number <= self.survey.groups and not (for_call and name == "0"):
-            raise RegexpSyntaxError(f"undefined group <{name}> reference" if for_call else "invalid backref number/name")
+            raise RegexpSyntaxError(
+                f"undefined group <{name}> reference" if for_call else "invalid backref number/name"
+            )
         return [number]
 
     def backreference(self, name: str) -> str:

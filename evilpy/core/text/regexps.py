@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from evilpy.core.text.characters import char_count, char_index, char_offset, chars_of, is_ascii, like
+from evilpy.core.text.characters import char_index, char_offset, chars_of, is_ascii, like
 from evilpy.core.text.matching import (
     EXTENDED,
     FIXEDENCODING,
@@ -23,7 +23,6 @@ from evilpy.core.text.matching import (
     search,
     to_text,
     translated,
-    translation_of,
 )
 from evilpy.core.text.quoting import escaped, is_printable
 from evilpy.heap.allocator import malloc, new_object
@@ -65,7 +64,9 @@ CONSTANTS = {
     "FIXEDENCODING": FIXEDENCODING,
     "NOENCODING": NOENCODING,
 }
-_ESCAPES = {ord(char): f"\\{char}" for char in "[]{}()|-*.\\?+^$# "} | {ord(char): escaped(char, False) for char in "\t\n\r\f\v"}
+_ESCAPES = {ord(char): f"\\{char}" for char in "[]{}()|-*.\\?+^$# "} | {
+    ord(char): escaped(char, False) for char in "\t\n\r\f\v"
+}
 
 
 def install(vm: Machine) -> None:
@@ -269,7 +270,7 @@ def regexp_of(vm: Machine, pattern: PatternValue) -> Value:
 
 
 @builtin("String#match?")
-def string_matches(vm: Machine, self: Value, pattern: PatternValue, position: Int = 0) -> bool:
+def is_matched_by(vm: Machine, self: Value, pattern: PatternValue, position: Int = 0) -> bool:
     return matches(vm, regexp_of(vm, pattern), self, position)
 
 

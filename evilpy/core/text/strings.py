@@ -68,7 +68,7 @@ def initialize(
     vm: Machine, self: Value, source: StringValue = Qundef, *, encoding: EncodingIndex | None = None, capacity: Int = 0
 ) -> Value:
     if source != Qundef:
-        replace(vm, check_frozen(vm, self), source)
+        string_replace(vm, check_frozen(vm, self), source)
     if capacity > str_len(vm, self):
         check_size(vm, capacity)
         str_reserve(vm, check_frozen(vm, self), capacity)
@@ -78,9 +78,16 @@ def initialize(
 
 
 @builtin("String#replace", "String#initialize_copy")
+@primitive
 @kernel
-def replace(vm: Machine, self: Mutable, source: StringValue) -> Value:
+def string_replace(vm: Machine, self: Mutable, source: StringValue) -> Value:
     return self if self == source else str_replace(vm, self, source, 0, str_len(vm, source))
+
+
+@primitive
+@kernel
+def string_copy(vm: Machine, string: Value) -> Value:
+    return str_dup(vm, string)
 
 
 @builtin("String#clear")

@@ -1,0 +1,202 @@
+"""Taking from the two ends of a string, and padding them."""
+
+from __future__ import annotations
+
+from evilpy.core.text.characters import char_count, chars_of, check_size, common_encoding, is_char_boundary
+from evilpy.core.text.searching import has_prefix, has_suffix
+from evilpy.heap.errors import Raise
+from evilpy.heap.heap import Value
+from evilpy.heap.kernel import kernel
+from evilpy.heap.strings import new_text, str_dup, str_encoding, str_len, str_ptr, str_remove, str_subseq
+from evilpy.vm.builtins import Int, Mutable, StringValue, builtin
+from evilpy.vm.conversions import to_str
+from evilpy.vm.machine import Machine
+from structs.ruby26 import Qnil, Qundef
+
+TAB, NEWLINE, RETURN, SPACE = b"\t\n\r "
+
+
+@kernel
+def is_blank(byte: int) -> bool:
+    return byte == SPACE or TAB <= byte <= RETURN or byte == 0
+
+
+@kernel
+def _keep(vm: Machine, string: Value, start: int, end: int) -> Value:
+    """What a method with a bang does: nil if there is nothing to drop."""
+    length = str_len(vm, string)
+    if start == 0 and end == length:
+        return Qnil
+    return str_remove(vm, str_remove(vm, string, end, length - end), 0, start)
+
+
+@kernel
+def _text_start(vm: Machine, string: Value) -> int:
+    length, start = str_len(vm, string), 0
+    while start < length and is_blank(vm.byte[str_ptr(vm, string) + start]):
+        start += 1
+    return start
+
+
+@kernel
+def _text_end(vm: Machine, string: Value, start: int) -> int:
+    end = str_len(vm, string)
+    while end > start and is_blank(vm.byte[str_ptr(vm, string) + end - 1]):
+        end -= 1
+    return end
+
+
+@builtin("String#strip")
+@kernel
+def strip(vm: Machine, self: Value) -> Value:
+    start = _text_start(vm, self)
+    return str_subseq(vm, self, start, _text_end(vm, self, start) - start)
+
+
+@builtin("String#strip!")
+@kernel
+def strip_in_place(vm: Machine, self: Mutable) -> Value:
+    start = _text_start(vm, self)
+    return _keep(vm, self, start, _text_end(vm, self, start))
+
+
+@builtin("String#lstrip")
+@kernel
+def lstrip(vm: Machine, self: Value) -> Value:
+    start = _text_start(vm, self)
+    return str_subseq(vm, self, start, str_len(vm, self) - start)
+
+
+@builtin("String#lstrip!")
+@kernel
+def lstrip_in_place(vm: Machine, self: Mutable) -> Value:
+    return _keep(vm, self, _text_start(vm, self), str_len(vm, self))
+
+
+@builtin("String#rstrip")
+@kernel
+def rstrip(vm: Machine, self: Value) -> Value:
+    return str_subseq(vm, self, 0, _text_end(vm, self, 0))
+
+
+@builtin("String#rstrip!")
+@kernel
+def rstrip_in_place(vm: Machine, self: Mutable) -> Value:
+    return _keep(vm, self, 0, _text_end(vm, self, 0))
+
+
+@kernel
+def _without(vm: Machine, string: Value, end: int, byte: int) -> int:
+    """One before `end`, if that byte is this one."""
+    return end - 1 if end > 0 and vm.byte[str_ptr(vm, string) + end - 1] == byte else end
+
+
+@kernel
+def without_newline(vm: Machine, string: Value, end: int) -> int:
+    if _without(vm, string, end, NEWLINE) == end:
+        return end
+    return _without(vm, string, end - 1, RETURN)
+
+
+@kernel
+def _chomped_length(vm: Machine, string: Value, separator: Value) -> int:
+    if separator == Qnil:
+        return str_len(vm, string)
+    ending = Qnil if separator == Qundef else to_str(vm, separator)
+    end = str_len(vm, string)
+    if ending == Qnil or (str_len(vm, ending) == 1 and vm.byte[str_ptr(vm, ending)] == NEWLINE):
+        return _without(vm, string, _without(vm, string, end, NEWLINE), RETURN)
+    if str_len(vm, ending) > 0:
+        return end - str_len(vm, ending) if has_suffix(vm, string, ending) else end
+    while without_newline(vm, string, end) < end:
+        end = without_newline(vm, string, end)
+    return end
+
+
+@builtin("String#chomp")
+@kernel
+def chomp(vm: Machine, self: Value, separator: Value = Qundef) -> Value:
+    return str_subseq(vm, self, 0, _chomped_length(vm, self, separator))
+
+
+@builtin("String#chomp!")
+@kernel
+def chomp_in_place(vm: Machine, self: Mutable, separator: Value = Qundef) -> Value:
+    return _keep(vm, self, 0, _chomped_length(vm, self, separator))
+
+
+@kernel
+def _chopped_length(vm: Machine, string: Value) -> int:
+    length = str_len(vm, string)
+    end = max(min(without_newline(vm, string, length), length - 1), 0)
+    while not is_char_boundary(vm, string, end):
+        end -= 1
+    return end
+
+
+@builtin("String#chop")
+@kernel
+def chop(vm: Machine, self: Value) -> Value:
+    return str_subseq(vm, self, 0, _chopped_length(vm, self))
+
+
+@builtin("String#chop!")
+@kernel
+def chop_in_place(vm: Machine, self: Mutable) -> Value:
+    return _keep(vm, self, 0, _chopped_length(vm, self))
+
+
+@builtin("String#delete_prefix")
+@kernel
+def delete_prefix(vm: Machine, self: Value, prefix: StringValue) -> Value:
+    start = str_len(vm, prefix) if has_prefix(vm, self, prefix) else 0
+    return str_subseq(vm, self, start, str_len(vm, self) - start)
+
+
+@builtin("String#delete_prefix!")
+@kernel
+def delete_prefix_in_place(vm: Machine, self: Mutable, prefix: StringValue) -> Value:
+    return _keep(vm, self, str_len(vm, prefix), str_len(vm, self)) if has_prefix(vm, self, prefix) else Qnil
+
+
+@builtin("String#delete_suffix")
+@kernel
+def delete_suffix(vm: Machine, self: Value, suffix: StringValue) -> Value:
+    return str_subseq(vm, self, 0, str_len(vm, self) - (str_len(vm, suffix) if has_suffix(vm, self, suffix) else 0))
+
+
+@builtin("String#delete_suffix!")
+@kernel
+def delete_suffix_in_place(vm: Machine, self: Mutable, suffix: StringValue) -> Value:
+    return _keep(vm, self, 0, str_len(vm, self) - str_len(vm, suffix)) if has_suffix(vm, self, suffix) else Qnil
+
+
+# Padding
+
+
+def _justify(vm: Machine, string: Value, width: int, padding: Value, halves_before: int) -> Value:
+    pattern = " " if padding == Qundef else chars_of(vm, padding)
+    if not pattern:
+        raise Raise("ArgumentError", "zero width padding")
+    encoding = str_encoding(vm, string) if padding == Qundef else common_encoding(vm, string, padding)
+    missing = width - char_count(vm, string)
+    if missing <= 0:
+        return str_dup(vm, string)
+    check_size(vm, missing)
+    before, filler = missing * halves_before // 2, pattern * (missing // len(pattern) + 1)
+    return new_text(vm, filler[:before] + chars_of(vm, string) + filler[: missing - before], encoding)
+
+
+@builtin("String#ljust")
+def ljust(vm: Machine, self: Value, width: Int, padding: StringValue = Qundef) -> Value:
+    return _justify(vm, self, width, padding, halves_before=0)
+
+
+@builtin("String#center")
+def center(vm: Machine, self: Value, width: Int, padding: StringValue = Qundef) -> Value:
+    return _justify(vm, self, width, padding, halves_before=1)
+
+
+@builtin("String#rjust")
+def rjust(vm: Machine, self: Value, width: Int, padding: StringValue = Qundef) -> Value:
+    return _justify(vm, self, width, padding, halves_before=2)

@@ -1,0 +1,115 @@
+"""tr, and the other methods that take sets of characters such as "a-z" and "^aeiou"."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+
+from evilpy.core.text.characters import chars_of, common_encoding, like, updated, valid_chars
+from evilpy.heap.errors import Raise
+from evilpy.heap.heap import Value
+from evilpy.heap.strings import new_text
+from evilpy.vm.builtins import Int, Mutable, StringValue, builtin
+from evilpy.vm.machine import Machine
+
+SURROGATES = range(0xD800, 0xE000)
+
+
+@lru_cache(maxsize=64)
+def _expanded(selector: str) -> str:
+    def spell(found: re.Match[str]) -> str:
+        first, last = found[1][-1], found[2] or found[1][-1]
+        if last < first:
+            shown = f' "{first}-{last}"' if (first + last).isascii() else ""
+            raise Raise("ArgumentError", f"invalid range{shown} in string transliteration")
+        codes = range(ord(first), ord(last) + 1)
+        if ord(last) in SURROGATES:  # in a binary string, where ASCII is followed by the stray bytes
+            return "".join(chr(code) for code in codes if code < 0x80 or code >= 0xDC80)
+        return "".join(chr(code) for code in codes if code not in SURROGATES)
+
+    return re.sub(r"(?s)(\\[-\\^]|.)(?:-(.))?", spell, selector)
+
+
+def _members(vm: Machine, string: Value, selector: Value) -> tuple[str, bool]:
+    """The characters that a selector lists, and whether it means all the others."""
+    common_encoding(vm, string, selector)
+    text = valid_chars(vm, selector)
+    is_negated = len(text) > 1 and text[0] == "^"
+    return _expanded(text[is_negated:]), is_negated
+
+
+def selected(vm: Machine, string: Value, selectors: tuple[Value, ...]) -> set[str]:
+    """Those of the string's characters that are in every one of the sets."""
+    chars = set(chars_of(vm, string))
+    for members, is_negated in (_members(vm, string, selector) for selector in selectors):
+        chars = chars.difference(members) if is_negated else chars.intersection(members)
+    return chars
+
+
+def _without(text: str, chars: set[str]) -> str:
+    return text.translate(dict.fromkeys(map(ord, chars)))
+
+
+@builtin("String#count")
+def count(vm: Machine, self: Value, selector: StringValue, *others: StringValue) -> Int:
+    text = chars_of(vm, self)
+    return len(text) - len(_without(text, selected(vm, self, (selector, *others))))
+
+
+@builtin("String#delete")
+def delete(vm: Machine, self: Value, selector: StringValue, *others: StringValue) -> Value:
+    return like(vm, self, _without(valid_chars(vm, self), selected(vm, self, (selector, *others))))
+
+
+@builtin("String#squeeze")
+def squeeze(vm: Machine, self: Value, *selectors: StringValue) -> Value:
+    chars = selected(vm, self, selectors)
+    return like(vm, self, re.sub(r"(?s)(.)\1++", lambda run: run[run[1] in chars], valid_chars(vm, self)))
+
+
+def _translated(
+    vm: Machine, string: Value, source: Value, target: Value, apply: Callable[[str, dict[int, str]], str]
+) -> Value:
+    members, is_negated = _members(vm, string, source)
+    encoding, replacements = common_encoding(vm, string, target), _expanded(valid_chars(vm, target))
+    if is_negated:
+        table = dict.fromkeys(map(ord, selected(vm, string, (source,))), replacements[-1:])
+    else:
+        table = {ord(char): replacements[index : index + 1] or replacements[-1:] for index, char in enumerate(members)}
+    return new_text(vm, apply(valid_chars(vm, string), table), encoding)
+
+
+@builtin("String#tr")
+def tr(vm: Machine, self: Value, source: StringValue, target: StringValue) -> Value:
+    return _translated(vm, self, source, target, str.translate)
+
+
+@builtin("String#tr_s")
+def tr_s(vm: Machine, self: Value, source: StringValue, target: StringValue) -> Value:
+    def squeezing(text: str, table: dict[int, str]) -> str:
+        news = [table.get(ord(char)) for char in text]
+        triples = zip(text, news, [None, *news], strict=False)
+        return "".join(old if new is None else new * (new != previous) for old, new, previous in triples)
+
+    return _translated(vm, self, source, target, squeezing)
+
+
+@builtin("String#delete!")
+def delete_in_place(vm: Machine, self: Mutable, selector: StringValue, *others: StringValue) -> Value:
+    return updated(vm, self, delete(vm, self, selector, *others))
+
+
+@builtin("String#squeeze!")
+def squeeze_in_place(vm: Machine, self: Mutable, *selectors: StringValue) -> Value:
+    return updated(vm, self, squeeze(vm, self, *selectors))
+
+
+@builtin("String#tr!")
+def tr_in_place(vm: Machine, self: Mutable, source: StringValue, target: StringValue) -> Value:
+    return updated(vm, self, tr(vm, self, source, target))
+
+
+@builtin("String#tr_s!")
+def tr_s_in_place(vm: Machine, self: Mutable, source: StringValue, target: StringValue) -> Value:
+    return updated(vm, self, tr_s(vm, self, source, target))
