@@ -12,7 +12,7 @@ from evilpy.compiler.source import compile_source
 from evilpy.core.outline import Body, Statement, bodies, signature
 from evilpy.heap.heap import Value
 from evilpy.model.boot import pin
-from evilpy.model.classes import NO_ALLOCATOR, new_class, new_module, set_allocator, singleton_class
+from evilpy.model.classes import NO_ALLOCATOR, module_name, new_class, new_module, set_allocator, singleton_class
 from evilpy.model.constants import const_entry, const_store
 from evilpy.model.lookup import search_entry
 from evilpy.model.methods import CFUNC, PRIVATE, PROTECTED, PUBLIC, UNDEF, add_method, entry_visibility, new_definition
@@ -29,7 +29,7 @@ from structs.ruby26 import Qundef
 PACKAGE = Path(evilpy.__file__).parent
 VISIBILITIES = {"public": PUBLIC, "private": PRIVATE, "protected": PROTECTED, "module_function": MODULE_FUNCTION}
 _NAME = re.compile(r"(.+?)(\.#|#|\.)(.+)")
-_DIRECTIVE = re.compile(r"(alias|undef|include|allocator) ([^\n]+)")
+_DIRECTIVE = re.compile(r"(alias|undef|unsupported|include|allocator) ([^\n]+)")
 
 
 @cache
@@ -112,8 +112,19 @@ def _install_methods(vm: Machine, module: Value, path: str, body: Body) -> list[
     return others
 
 
+def _define_unsupported(vm: Machine, module: Value, name: str, path: str, line: int) -> None:
+    short = name.removeprefix("self.")
+    label = f"{module_name(vm, module)}{'#' if short == name else '.'}{short}"
+    body = CoreMethod(f'def refuse(*) = Primitive.unsupported("{label}")', path, line, module)
+    klass = module if short == name else singleton_class(vm, module)
+    define_function(vm, klass, [short], body, -1, MODULE_FUNCTION if klass == vm.mKernel else PUBLIC)
+
+
 def _run_statement(vm: Machine, module: Value, path: str, statement: Statement) -> None:
-    """`alias a b`, `undef a, self.b`, `include M` and `allocator T_DATA` (or `nil`) are done without compiling."""
+    """`alias a b`, `undef a, self.b`, `unsupported a, self.b`, `include M` and `allocator T_DATA` (or `nil`).
+
+    Those are done without compiling.
+    """
     directive = _DIRECTIVE.fullmatch(statement.text)
     match (directive[1], *directive[2].replace(",", "").split()) if directive else ():
         case "alias", name, original:
@@ -126,6 +137,9 @@ def _run_statement(vm: Machine, module: Value, path: str, statement: Statement) 
                 klass = singleton_class(vm, module) if name.startswith("self.") else module
                 undefined = vm.intern(name.removeprefix("self."))
                 add_method(vm, klass, undefined, new_definition(vm, UNDEF, undefined), PUBLIC)
+        case "unsupported", *names:
+            for name in names:
+                _define_unsupported(vm, module, name, path, statement.line)
         case "include", name:
             include_module(vm, module, vm.core_class(name))
         case "allocator", kind:

@@ -6,4 +6,3 @@ LIBRARIES = {
     **{name: (name,) for name in ("pp", "weakref")},
     "English": ("english",),
 }
-PREREQUISITES = {"weakref": "delegate"}

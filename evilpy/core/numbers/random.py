@@ -27,6 +27,11 @@ def fresh_seed(vm: Machine) -> BigInt:
 
 
 @primitive
+def system_bytes(vm: Machine, count: Int) -> Bytes:
+    return os.urandom(check_size(vm, count))
+
+
+@primitive
 def twister_seed(vm: Machine, state: Value, seed: BigInt) -> Value:
     seed = abs(seed)
     if seed > LOW_32:

@@ -51,6 +51,7 @@ class Random
 
   def self.new_seed = Primitive.fresh_seed
   def self.seed = RubyVM::Randomness.seed
+  def self.urandom(count) = Primitive.system_bytes(count)
   def self.srand(seed = Primitive.fresh_seed) = RubyVM::Randomness.reseed(seed)
   def self.rand(limit = Primitive.undefined) = RubyVM::Randomness.draw!(RubyVM::Randomness::STATE, limit)
   def self.random_number(limit = nil) = RubyVM::Randomness.draw(RubyVM::Randomness::STATE, limit) || rand

@@ -7,6 +7,8 @@ module Kernel
 end
 
 class Proc
+  unsupported ruby2_keywords
+
   def to_proc = self
   def parameters(lambda: nil) = Primitive.proc_parameters(self, nil == lambda ? lambda? : lambda)
   def >>(other) = RubyVM::Procs.compose(self, RubyVM::Procs.callable(other), lambda?)

@@ -2,4 +2,5 @@
 
 class Binding
   undef self.new
+  unsupported irb
 end

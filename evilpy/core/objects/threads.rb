@@ -1,6 +1,8 @@
 # There is one thread. This is as much of Thread and its locks as a program with one thread can use.
 
 class Thread
+  unsupported join, value, kill, self.stop, self.handle_interrupt
+
   def self.new(*) = Primitive.unsupported("starting a Thread")
   def self.start(*) = new
   def self.fork(*) = new
@@ -8,6 +10,7 @@ class Thread
   def self.main = current
   def self.list = [current]
   def self.pass = nil
+  def self.each_caller_location(&block) = Kernel.caller_locations.each(&block) && nil
 
   def [](key) = RubyVM::Threads.fiber_locals[RubyVM::Threads.key(key)]
   def key?(key) = RubyVM::Threads.fiber_locals.key?(RubyVM::Threads.key(key))
@@ -28,6 +31,8 @@ class Thread
     @name = name
   end
 
+  def backtrace(start = 0, length = nil) = Kernel.caller(start, length)
+  def backtrace_locations(start = 0, length = nil) = Kernel.caller_locations(start, length)
   def alive? = true
   def status = "run"
   def inspect = "#{to_s.chop} run>"
@@ -119,17 +124,50 @@ class Thread::Queue
 end
 
 class Monitor
-  def synchronize = yield
+  def enter = (@depth = (@depth || 0) + 1) && nil
+  def try_enter = !enter
+  def mon_locked? = (@depth || 0) > 0
+  alias mon_owned? mon_locked?
+
+  def exit
+    Primitive.raise(ThreadError, "current thread not owner") unless mon_owned?
+    (@depth -= 1) && nil
+  end
+
+  def synchronize
+    enter
+    begin
+      yield
+    ensure
+      exit
+    end
+  end
+  alias mon_enter enter
+  alias mon_exit exit
   alias mon_synchronize synchronize
 end
 
+module MonitorMixin
+  def mon_initialize = nil
+  def synchronize(&block) = (@monitor ||= Monitor.new).synchronize(&block)
+  alias mon_synchronize synchronize
+end
+
+class Thread::SizedQueue < Thread::Queue
+  unsupported self.new
+end
+
+class Thread::ConditionVariable
+  unsupported self.new
+end
+
 class Ractor
-  def self.new(*) = Primitive.unsupported("Ractor")
-  def self.make_shareable(*) = new
-  def self.current = new
+  unsupported self.new, self.current, self.make_shareable, self.shareable?
 end
 
 class Object
   Mutex = Thread::Mutex
   Queue = Thread::Queue
+  SizedQueue = Thread::SizedQueue
+  ConditionVariable = Thread::ConditionVariable
 end

@@ -43,7 +43,7 @@ module RubyVM::Environment
     define_method(name) { |&block| block ? to_hash.__send__(name, &block) && self : to_enum(name) }
   end
 
-  %i[keys values values_at key value? size length empty? select filter reject slice except invert to_h inspect].each do |name|
+  %i[keys values values_at key value? has_value? assoc rassoc size length empty? select filter reject slice except invert to_h inspect].each do |name|
     define_method(name) { |*arguments, &block| to_hash.__send__(name, *arguments, &block) }
   end
 

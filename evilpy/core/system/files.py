@@ -32,7 +32,8 @@ QUESTIONS: dict[str, Callable[[str], bool]] = {
 
 def install(vm: Machine) -> None:
     constants = {name: fixnum(getattr(os, f"O_{name}")) for name in FLAGS}
-    constants |= {"SEPARATOR": vm.fstring(b"/"), "PATH_SEPARATOR": vm.fstring(os.pathsep.encode())}
+    constants |= dict.fromkeys(("SEPARATOR", "Separator"), vm.fstring(b"/"))
+    constants |= {"PATH_SEPARATOR": vm.fstring(os.pathsep.encode())}
     for name, value in {**constants, "NULL": vm.fstring(os.devnull.encode()), "ALT_SEPARATOR": Qnil}.items():
         const_store(vm, vm.core_class("File"), vm.intern(name), value)
 

@@ -26,12 +26,13 @@ class IO
   end
 
   def self.popen(*) = Primitive.unsupported("Running a subprocess")
-  def self.pipe(*) = Primitive.unsupported("IO.pipe")
   def initialize(*) = Primitive.unsupported("An IO on a file descriptor")
-  def reopen(*) = Primitive.unsupported("IO#reopen")
+  unsupported reopen, stat, read_nonblock, write_nonblock, fcntl, self.pipe, self.select, self.copy_stream
 end
 
 class File < IO
+  unsupported flock, truncate, self.stat, self.lstat, self.chmod, self.symlink, self.readlink, self.utime, self.fnmatch?
+
   def self.open(*arguments, **options, &block) = RubyVM::Files.lend(new(*arguments, **options), &block)
   def self.split(path) = [dirname(path), basename(path)]
   def self.zero?(path) = file?(path) && size(path) == 0

@@ -8,11 +8,12 @@ from evilpy.heap.errors import Raise
 from evilpy.heap.hashes import hash_store, new_hash
 from evilpy.heap.heap import STATE, Value
 from evilpy.heap.pages import SLOT_SIZE, each_slot, slot_pages
-from evilpy.heap.values import fixnum, has_type, type_of
+from evilpy.heap.values import fixnum, freeze, has_type, type_of
+from evilpy.model.constants import const_store
 from evilpy.vm.builtins import Int, builtin
 from evilpy.vm.conversions import check_frozen
 from evilpy.vm.machine import Machine
-from structs.ruby26 import T_HASH, T_IMEMO, T_MASK, T_NONE, T_SYMBOL, Qnil
+from structs.ruby26 import HEAP_PAGE_SIZE, T_HASH, T_IMEMO, T_MASK, T_NONE, T_SYMBOL, Qnil
 
 
 def _all_slots(vm: Machine) -> int:
@@ -35,6 +36,12 @@ STATISTICS: dict[str, Callable[[Machine], int]] = {
     "minor_gc_count": lambda vm: 0,  # there are no generations, so every collection is a major one
     "major_gc_count": lambda vm: vm.vm_gc_count[STATE],
 }
+
+
+def install(vm: Machine) -> None:
+    sizes = {"RVALUE_SIZE": SLOT_SIZE, "BASE_SLOT_SIZE": SLOT_SIZE, "HEAP_PAGE_SIZE": HEAP_PAGE_SIZE}
+    table = fill_counts(vm, Qnil, {**sizes, "HEAP_PAGE_OBJ_LIMIT": len(next(slot_pages(vm)))})
+    const_store(vm, vm.core_class("GC"), vm.intern("INTERNAL_CONSTANTS"), freeze(vm, table))
 
 
 def counted_objects(vm: Machine) -> list[Value]:

@@ -9,14 +9,15 @@ import sys
 from evilpy.heap.arrays import new_array
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import STATE, Value
-from evilpy.heap.st import st_insert
+from evilpy.heap.st import st_insert, st_items
 from evilpy.heap.strings import US_ASCII, new_text, str_dup
 from evilpy.heap.values import boolean, fixnum, has_type, is_truthy
 from evilpy.model.constants import const_store
+from evilpy.vm.builtins import builtin
 from evilpy.vm.conversions import to_str
 from evilpy.vm.exceptions import name_error
 from evilpy.vm.machine import Machine
-from evilpy.vm.variables import global_get, global_getter, global_setter, global_store
+from evilpy.vm.variables import GLOBAL_GETTERS, global_get, global_getter, global_setter, global_store, scoped_const
 from structs.ruby26 import T_STRING, Qfalse, Qnil, Qtrue
 
 VERSION = "4.0.0"
@@ -57,7 +58,7 @@ def install(vm: Machine) -> None:
         "$PROGRAM_NAME": new_text(vm, "evilpy"),
         "$/": vm.fstring(b"\n", US_ASCII),
         "$.": fixnum(0),
-        **dict.fromkeys(("$VERBOSE", "$DEBUG"), Qfalse),
+        **dict.fromkeys(("$VERBOSE", "$DEBUG", "$-a", "$-l", "$-p"), Qfalse),
         **dict.fromkeys(("$,", "$;", "$\\", "$_", "$?"), Qnil),
     }
     for name, value in initial.items():
@@ -66,7 +67,7 @@ def install(vm: Machine) -> None:
         st_insert(vm, vm.vm_global_aliases[STATE], vm.intern(name), vm.symbol(target))
 
 
-@global_setter("$LOAD_PATH", "$LOADED_FEATURES", "$*", "$?")
+@global_setter("$LOAD_PATH", "$LOADED_FEATURES", "$*", "$?", "$-a", "$-l", "$-p")
 def refuse(vm: Machine, name: str, value: Value) -> None:
     raise name_error(vm, f"{name} is a read-only variable", name, Qnil)
 
@@ -91,6 +92,23 @@ def set_program_name(vm: Machine, name: str, value: Value) -> None:
 @global_getter("$-W")
 def warning_level(vm: Machine) -> Value:
     return fixnum({Qnil: 0, Qtrue: 2}.get(global_get(vm, "$VERBOSE"), 1))
+
+
+@global_getter("$<")
+def input_files(vm: Machine) -> Value:
+    return scoped_const(vm, vm.cObject, vm.intern("ARGF"))
+
+
+@global_getter("$FILENAME")
+def input_name(vm: Machine) -> Value:
+    return vm.call(input_files(vm), "filename")
+
+
+@builtin("Kernel.#global_variables")
+def global_variables(vm: Machine, self: Value) -> list[Value]:
+    tables = vm.vm_global_tbl[STATE], vm.vm_global_aliases[STATE]
+    stored = [vm.id_name(name) for table in tables for name, _ in st_items(vm, table)]
+    return [vm.symbol(name) for name in dict.fromkeys([*GLOBAL_GETTERS, *stored, *(f"${n}" for n in range(1, 10))])]
 
 
 @global_getter("$$")

@@ -45,6 +45,8 @@ class IO
   def getc = Primitive.stream_line(self, nil, 1, false)
   def getbyte = Primitive.stream_read(self, 1)&.getbyte(0)
   def readline(*arguments, chomp: false) = gets(*arguments, chomp:) || Primitive.raise(EOFError, "end of file reached")
+  def readpartial(length, buffer = nil) = read(length, buffer) || Primitive.raise(EOFError, "end of file reached")
+  alias sysread readpartial
   def readchar = getc || Primitive.raise(EOFError, "end of file reached")
   def readbyte = getbyte || Primitive.raise(EOFError, "end of file reached")
   def ungetc(text) = Primitive.stream_unread(self, Integer === text ? text.chr(Encoding::UTF_8) : text)

@@ -25,9 +25,10 @@ from structs.ruby26 import T_STRING
 
 # Features that today's Ruby has built in, so that requiring them does nothing.
 PROVIDED = ("enumerator", "fiber", "rational", "complex", "thread", "ruby2_keywords", "set", "rubygems", "monitor")
+PREREQUISITES = {"weakref": "delegate", "objspace": "core/object_space"}
 STANDARD_LIBRARY = (
     "abbrev base64 bigdecimal bundler cgi continuation coverage csv date did_you_mean digest drb erb error_highlight "
-    "etc fcntl fiddle fileutils find getoptlong io ipaddr irb json logger matrix minitest mkmf mutex_m net nkf objspace "
+    "etc fcntl fiddle fileutils find getoptlong io ipaddr irb json logger matrix minitest mkmf mutex_m net nkf "
     "open-uri open3 openssl optparse pathname prettyprint prime prism pstore psych pty racc rake random rbconfig rbs "
     "rdoc readline reline resolv rexml rinda ripper rss securerandom shellwords socket strscan syslog tempfile test "
     "time timeout tmpdir tsort un unicode_normalize uri yaml zlib"
@@ -61,8 +62,8 @@ def find_builtin_library(vm: Machine, name: str) -> Found | None:
 
 
 def _load_library(vm: Machine, name: str, features: list[str]) -> None:
-    if name in libraries.PREREQUISITES:
-        require(vm, vm.main, libraries.PREREQUISITES[name])
+    if name in PREREQUISITES:
+        require(vm, vm.main, PREREQUISITES[name])
     load_features(vm, *features)
 
 

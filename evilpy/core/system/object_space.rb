@@ -1,7 +1,11 @@
 # ObjectSpace, its finalizers and its WeakMap.
 
 module GC
-  def self.compact = Primitive.unsupported("Compaction")
+  unsupported self.compact, self.auto_compact=, self.stat_heap, self.latest_gc_info, self.total_time, self.config
+end
+
+module GC::Profiler
+  unsupported self.enable, self.report, self.result, self.total_time
 end
 
 module ObjectSpace
@@ -90,4 +94,8 @@ class ObjectSpace::WeakMap
   def each_key = keys.each { yield it } && self
   def each_value = values.each { yield it } && self
   def inspect = "#{to_s.chop}#{": " unless size == 0}#{map { |key, value| "#{key.inspect} => #{value.inspect}" }.join(", ")}>"
+end
+
+class ObjectSpace::WeakKeyMap
+  unsupported self.new
 end

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
+from evilpy.core.system.gc import fill_counts
 from evilpy.core.system.object_space import live_objects
 from evilpy.heap.heap import WORD, Value
 from evilpy.heap.numbers import DIGIT_SIZE
-from evilpy.heap.pages import SLOT_SIZE, room_at
+from evilpy.heap.pages import SLOT_SIZE, each_slot, room_at
 from evilpy.heap.values import is_immediate, type_of
-from evilpy.vm.builtins import Int, ModuleValue, builtin
+from evilpy.vm.builtins import HashValue, Int, ModuleValue, builtin
 from evilpy.vm.machine import Machine
 from structs import ruby26 as c
 
@@ -45,6 +48,15 @@ def _owned_bytes(vm: Machine, slot: Value) -> int:
 @builtin("ObjectSpace.#memsize_of")
 def memsize_of(vm: Machine, self: Value, value: Value) -> Int:
     return 0 if is_immediate(value) else SLOT_SIZE + _owned_bytes(vm, value)
+
+
+@builtin("ObjectSpace.#count_objects_size")
+def count_objects_size(vm: Machine, self: Value, table: HashValue | None = None) -> Value:
+    sizes: Counter[str] = Counter()
+    for slot, flags in each_slot(vm):
+        if flags:
+            sizes[c.TYPE_NAMES.get(flags & c.T_MASK, "T_NONE")] += memsize_of(vm, self, slot)
+    return fill_counts(vm, table or c.Qnil, {**sizes, "TOTAL": sizes.total()})
 
 
 @builtin("ObjectSpace.#memsize_of_all")

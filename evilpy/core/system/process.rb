@@ -9,7 +9,7 @@ module Process
   def self.abort(*message) = Kernel.abort(*message)
   def self.fork = Kernel.fork
   def self.spawn(*) = Kernel.spawn
-  def self.kill(*) = Primitive.unsupported("Sending a signal")
+  unsupported self.kill, self.wait, self.waitpid, self.exec, self.detach, self.daemon, self.getrlimit, self.setrlimit
 
   module_function
 

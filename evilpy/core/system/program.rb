@@ -1,6 +1,8 @@
 # Pausing and ending a program.
 
 module Kernel
+  unsupported select, syscall, test, set_trace_func, trace_var, untrace_var, Pathname
+
   module_function
 
   def exit(status = true) = Kernel.raise(SystemExit.new(true == status || false == status ? status : Primitive.to_int(status), "exit"))

@@ -107,7 +107,7 @@ WORDS: dict[str, Callable[[Moment], str]] = {
 }
 PATTERNS = {"c": "%a %b %e %H:%M:%S %Y", "F": "%Y-%m-%d", "R": "%H:%M", "r": "%I:%M:%S %p", "v": "%e-%^b-%Y"}
 PATTERNS |= {"D": "%m/%d/%y", "x": "%m/%d/%y", "T": "%H:%M:%S", "X": "%H:%M:%S", "n": "\n", "t": "\t", "%": "%"}
-DIRECTIVE = re.compile(r"%([-0^#_]*)(\d*)(:{1,3}z|[EO]?[a-zA-Z%])")
+DIRECTIVE = re.compile(r"%([-0^#_]*)(\d*)(:{1,3}z|[EO]?[a-zA-Z%]|\Z)")
 
 
 def _padded(sign: str, digits: str, width: int, padding: str) -> str:
@@ -123,9 +123,9 @@ def _offset(offset: int, colons: int, width: int, padding: str) -> str:
 
 
 def _directive(at: Moment, match: re.Match[str]) -> str:
-    flags, width, letter = match[1], int(match[2][:6] or 0), match[3][-1]
-    if width > WIDEST:
-        raise Raise("ArgumentError", f"width too big in {match[0]}")
+    flags, width, letter = match[1], int(match[2][:6] or 0), match[3][-1:]
+    if width > WIDEST or not letter:
+        raise Raise("ArgumentError", f"invalid format: {match.string}")
     paddings = [{"0": "0", "_": " "}[flag] for flag in flags if flag in "0_"]
     if letter in NUMBERS:
         natural, padding, field = NUMBERS[letter]

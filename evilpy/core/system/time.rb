@@ -59,7 +59,7 @@ class Time
   def deconstruct_keys(keys)
     Primitive.raise(TypeError, "wrong argument type #{Primitive.class_of(keys)} (expected Array or nil)") unless nil == keys || Array === keys
     all = {year:, month:, day:, yday:, wday:, hour:, min:, sec:, subsec:, dst: dst?, zone:}
-    keys ? all.merge(mon: month).slice(*keys) : all
+    keys ? all.slice(*keys) : all
   end
 
   def utc? = :utc == @zone
