@@ -1,0 +1,65 @@
+"""How format writes numbers. Each function pads with zeros where the flags ask; the caller pads with spaces."""
+
+from __future__ import annotations
+
+import math
+
+from evilpy.core.numbers.digits import DIGITS, integer_text
+
+BASES = {"x": 16, "o": 8, "b": 2}
+PREFIXES = {"x": "0x", "o": "0", "b": "0b"}
+DEFAULT_PRECISION = 6
+FRACTION_NIBBLES = 13
+
+
+def _sign(is_negative: bool, flags: str) -> str:
+    return "-" if is_negative else "+" if "+" in flags else " " * (" " in flags)
+
+
+def _joined(head: str, digits: str, flags: str, width: int, filler: str = "0") -> str:
+    return head + digits.rjust(width - len(head) if "0" in flags and "-" not in flags else 0, filler)
+
+
+def format_integer(number: int, letter: str, flags: str, width: int, precision: int | None) -> str:
+    base = BASES.get(letter.lower(), 10)
+    head, filler = PREFIXES.get(letter.lower(), "") if "#" in flags and number else "", "0"
+    if number < 0 and base != 10 and "+" not in flags and " " not in flags:
+        # Two's complement: the dots stand for the endless ones.
+        filler = DIGITS[base - 1]
+        digits = filler + integer_text(number % base ** len(integer_text(number, base)), base).lstrip(filler)
+        head, digits = f"{head if base != 8 else ''}..", digits.rjust((precision or 0) - 2, filler)
+    else:
+        digits = integer_text(abs(number), base) if number or precision != 0 or (base == 8 and "#" in flags) else ""
+        digits = digits.zfill(precision or 0)
+        head = _sign(number < 0, flags) + ("" if base == 8 and digits.startswith("0") else head)
+    text = _joined(head, digits, flags, width if precision is None else 0, filler)
+    return text.upper() if letter.isupper() else text
+
+
+def format_ratio(top: int, bottom: int, flags: str, width: int, precision: int | None) -> str:
+    """%f of an Integer or a Rational, which is exact."""
+    places = DEFAULT_PRECISION if precision is None else precision
+    digits = integer_text((abs(top) * 10**places + bottom // 2) // bottom).zfill(places + 1)
+    return _joined(_sign(top < 0, flags), f"{digits[:-places]}.{digits[-places:]}" if places else digits, flags, width)
+
+
+def format_float(number: float, letter: str, flags: str, width: int, precision: int | None) -> str:
+    if not math.isfinite(number):
+        return _sign(number < 0, flags) + ("NaN" if math.isnan(number) else "Inf")
+    head, alternate = _sign(math.copysign(1, number) < 0, flags), "#" * ("#" in flags)
+    if letter in "aA":
+        text = _joined(f"{head}0x", _hexadecimal(abs(number), precision, bool(alternate)), flags, width)
+        return text.upper() if letter == "A" else text
+    places = DEFAULT_PRECISION if precision is None else precision
+    return _joined(head, format(abs(number), f"{alternate}.{places}{letter}"), flags, width)
+
+
+def _hexadecimal(number: float, precision: int | None, always_point: bool) -> str:
+    fraction, exponent = math.frexp(number)
+    nibbles = FRACTION_NIBBLES if precision is None else min(precision, FRACTION_NIBBLES)
+    mantissa = round(math.ldexp(fraction, 4 * nibbles + 1))
+    if mantissa >> 4 * nibbles > 1:
+        mantissa, exponent = mantissa >> 1, exponent + 1
+    digits = f"{mantissa:0{nibbles + 1}x}"
+    tail = digits[1:].rstrip("0").ljust(precision or 0, "0")
+    return f"{digits[0]}{'.' if tail or always_point else ''}{tail}p{exponent - 1 if number else 0:+}"
