@@ -7,9 +7,9 @@ from evilpy.compiler.iseq import ArrayOf, CallInfo, ClassInfo, Instruction, Inte
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t", "\r": "\\r", "\x1b": "\\e"}
 
 
-def disassemble(iseq: Iseq) -> str:
-    """A listing of `iseq`, then of every method, class body and block within it."""
-    return "\n".join(_listings(iseq, ()))
+def disassemble(iseq: Iseq, outer: Sequence[Iseq] = ()) -> str:
+    """A listing of `iseq`, then of every method, class body and block within it. `outer` is what an eval can see."""
+    return "\n".join(_listings(iseq, tuple(outer)))
 
 
 def children(iseq: Iseq) -> Iterator[Iseq]:
@@ -28,7 +28,7 @@ def describe(instruction: Instruction, scopes: Sequence[Iseq] = ()) -> str:
 
 
 def _listings(iseq: Iseq, outer: tuple[Iseq, ...]) -> Iterator[str]:
-    scopes = (iseq, *outer) if iseq.kind == "block" else (iseq,)
+    scopes = (iseq, *outer) if iseq.kind in ("block", "eval") else (iseq,)
     lines = [f"== disasm: #<ISeq:{_title(iseq)}@{iseq.path}:{iseq.line}>", *_catch_table(iseq), *_local_table(iseq)]
     previous_line = None
     for pc, instruction in enumerate(iseq.instructions):
