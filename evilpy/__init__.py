@@ -26,3 +26,10 @@ def __getattr__(name: str) -> object:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+def load_ipython_extension(ipython: object) -> None:
+    """What `%load_ext evilpy` calls."""
+    from evilpy.ui.magics import load
+
+    load(ipython)

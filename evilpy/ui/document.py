@@ -28,6 +28,7 @@ Cell: TypeAlias = "str | Span | Sequence[str | Span]"
 @dataclass
 class Line:
     content: Cell = ""
+    verbatim: bool = False  # code or a value, which must survive being copied, so it is never broken into lines
 
 
 @dataclass
@@ -81,7 +82,7 @@ def field_hue(index: int) -> str:
 
 
 def lines(text: str, role: str = "") -> Document:
-    return [Line(Span(line.expandtabs(), role)) for line in text.split("\n")]
+    return [Line(Span(line.expandtabs(), role), verbatim=True) for line in text.split("\n")]
 
 
 def notes(texts: Sequence[str]) -> Document:

@@ -1,7 +1,7 @@
 """Draws a document as HTML for notebooks, with no script.
 
 A notebook that is not yet trusted loses its style sheets and inline SVG, so styles are inline and figures are images.
-Text keeps the page's own colour or takes a middle tone, and backgrounds are translucent: light and dark themes both work.
+Text keeps the page's own colour or takes a middle tone, and backgrounds are translucent, to suit light and dark themes.
 """
 
 from __future__ import annotations

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from rich.console import Console
+from rich.terminal_theme import TerminalTheme
 from rich.text import Text
 
 from evilpy.ui.document import Cell, Document, Figure, Line, Section, Table, dim, spans
@@ -16,6 +17,20 @@ STYLES = {"strong": "bold", "bad": "bold red", "good": "bold green", "changed": 
 GAP = 2
 NARROWEST_COLUMN = 12
 COMFORTABLE_COLUMN = 32
+
+PICTURE_WIDTH = 100
+# Black, red, green, yellow, blue, magenta, cyan and white, then the bright black.
+_TONES = [
+    (red, green, blue)
+    for red, green, blue in map(bytes.fromhex, "1d2129 ff7b72 7ee787 e3b341 79c0ff d2a8ff 56d4dd e6edf3 8b949e".split())
+]
+PICTURE_THEME = TerminalTheme(_TONES[0], _TONES[7], _TONES[:8], [_TONES[8], *_TONES[1:8]])
+# rich's own template fetches a font from the web.
+PICTURE = (
+    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}"><style>{styles}</style>'
+    '<defs>{lines}</defs>{chrome}<g transform="translate({terminal_x},{terminal_y})" font-size="{char_height}" '
+    'font-family="Menlo,DejaVu Sans Mono,monospace">{backgrounds}{matrix}</g></svg>'
+)
 
 
 def show(document: Document, console: Console | None = None) -> None:
@@ -27,6 +42,17 @@ def show(document: Document, console: Console | None = None) -> None:
 def to_text(document: Document) -> str:
     console = Console(file=io.StringIO(), width=shutil.get_terminal_size().columns, force_jupyter=False)
     return "\n".join(line.plain for line in _lines(console, document, 0))
+
+
+def to_svg(document: Document) -> str:
+    """The document's figure, or else a picture of what a terminal shows."""
+    if figure := next((part for part in document if isinstance(part, Figure)), None):
+        return figure.svg()
+    drawn = list(_lines(Console(file=io.StringIO(), width=PICTURE_WIDTH, force_jupyter=False), document, 0))
+    width = max((line.cell_len for line in drawn), default=1)
+    console = Console(file=io.StringIO(), width=width, record=True, force_jupyter=False)
+    console.print(Text("\n").join(drawn), soft_wrap=True)
+    return console.export_svg(title="", theme=PICTURE_THEME, code_format=PICTURE, unique_id="evilpy")
 
 
 def _text(cell: Cell) -> Text:
@@ -47,6 +73,8 @@ def _lines(console: Console, document: Document, indent: int) -> Iterator[Text]:
     width = max(console.width - indent, NARROWEST_COLUMN)
     for position, part in enumerate(document):
         match part:
+            case Line(content, verbatim=True):
+                yield _indented(_text(content), indent)
             case Line(content):
                 yield from (_indented(line, indent) for line in _wrapped(console, _text(content), width))
             case Table():

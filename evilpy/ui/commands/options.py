@@ -1,4 +1,4 @@
-"""The options of every command that starts a VM, and the reading of a program."""
+"""The options of every command that starts a VM or opens a heap, and the reading of a program."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import click
 
@@ -35,14 +35,28 @@ class HeapLimit(click.ParamType):
         return size
 
 
-def machine_options() -> list[click.Parameter]:
-    return [
-        click.Option(["-e", "code"], metavar="CODE", multiple=True, help="Run CODE, not a file. Each -e is a line."),
-        click.Option(["-I", "include_dirs"], metavar="DIR", multiple=True, help="Add DIR to $LOAD_PATH."),
-        click.Option(["--no-jit"], is_flag=True, help="Use the interpreter alone."),
-        click.Option(["--gc-stress"], is_flag=True, help="Collect at every chance, and poison what is freed."),
-        click.Option(["--heap-limit"], type=HeapLimit(), help="Raise NoMemoryError past SIZE, such as 64M."),
-    ]
+class Settings(NamedTuple):
+    include_dirs: Sequence[str] = ()
+    no_jit: bool = False
+    gc_stress: bool = False
+    heap_limit: int | None = None
+
+    @classmethod
+    def taken_from(cls, options: dict[str, Any]) -> Settings:
+        return cls(**{name: options.pop(name) for name in cls._fields if name in options})
+
+
+MACHINE_OPTIONS = (
+    click.Option(["-e", "code"], metavar="CODE", multiple=True, help="Run CODE, not a file. Each -e is a line."),
+    click.Option(["-I", "include_dirs"], metavar="DIR", multiple=True, help="Add DIR to $LOAD_PATH."),
+    click.Option(["--no-jit"], is_flag=True, help="Use the interpreter alone."),
+    click.Option(["--gc-stress"], is_flag=True, help="Collect at every chance, and poison what is freed."),
+    click.Option(["--heap-limit"], type=HeapLimit(), help="Raise NoMemoryError past SIZE, such as 64M."),
+)
+SOURCE_OPTIONS = (
+    click.Option(["--write"], is_flag=True, help="Allow edits of a real process."),
+    click.Option(["--libruby"], metavar="FILE", help="The libruby of a core that cannot find its own."),
+)
 
 
 def read_program(path: str) -> Program:

@@ -11,7 +11,7 @@ import click
 from evilpy.core.startup import new_machine
 from evilpy.core.system.program import run_program
 from evilpy.heap.heap import DEFAULT_LIMIT, STATE
-from evilpy.ui.commands.options import machine_options, take_program
+from evilpy.ui.commands.options import MACHINE_OPTIONS, take_program
 from evilpy.vm.machine import Machine
 
 
@@ -32,7 +32,7 @@ def statistics(machine: Machine, seconds: float) -> dict[str, str]:
 
 
 @click.command(
-    params=machine_options(),
+    params=[*MACHINE_OPTIONS],
     context_settings={"allow_interspersed_args": False},
     epilog="Options come before FILE. All that follows it goes to ARGV. A FILE of - is standard input.",
 )

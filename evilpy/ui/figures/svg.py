@@ -70,7 +70,9 @@ class Canvas:
     def text(self, x: float, middle: float, text: str, colour: str = INK, bold: bool = False) -> None:
         self._cover(x + text_width(text) - 2 * PADDING, middle + ROW_HEIGHT / 2)
         weight = ' font-weight="bold"' if bold else ""
-        self.shapes.append(f'<text x="{x:g}" y="{middle + 4:g}" fill="{colour}"{weight}>{escape(printable(text))}</text>')
+        self.shapes.append(
+            f'<text x="{x:g}" y="{middle + 4:g}" fill="{colour}"{weight}>{escape(printable(text))}</text>'
+        )
 
     def card(self, box: Box, title: str, hue: str) -> None:
         """A box with a coloured title row."""

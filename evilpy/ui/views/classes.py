@@ -9,20 +9,22 @@ from evilpy.ui.views.common import compose, heading, problems
 
 VISIBILITY_HUES = {"public": "green", "protected": "yellow", "private": "red", "undefined": "grey"}
 KIND_NAMES = {"singleton": "singleton class", "include": "include class", "origin": "origin class"}
-MOST_NAMES = 24
+MOST_NAMES = 400
+# These end almost every chain, so past its start they show only a few of their methods.
+FAMILIAR, MOST_FAMILIAR_NAMES = ("Class", "Module", "Object", "Kernel", "BasicObject"), 10
 
 
 def _name(method: Method) -> Span:
     return dim(f"({method.name})") if method.shadowed else Span(method.name)
 
 
-def _methods(link: Link) -> Table:
+def _methods(link: Link, most: int) -> Table:
     rows: list[list[Cell]] = []
     for visibility, hue in VISIBILITY_HUES.items():
         methods = [method for method in link.methods if method.visibility == visibility]
-        names = [piece for method in methods[:MOST_NAMES] for piece in (_name(method), " ")]
-        if len(methods) > MOST_NAMES:
-            names.append(dim(f"… and {len(methods) - MOST_NAMES:,} more"))
+        names = [piece for method in methods[:most] for piece in (_name(method), " ")]
+        if len(methods) > most:
+            names.append(dim(f"… and {len(methods) - most:,} more"))
         if methods:
             rows.append([Span(visibility.ljust(9), hue), names])
     return Table("<<", rows)
@@ -37,7 +39,7 @@ def _title(link: Link, edge: str) -> list[Span]:
 def _tables(links: list[Link], first_edge: str) -> Document:
     document: Document = []
     for index, link in enumerate(links):
-        methods = _methods(link)
+        methods = _methods(link, MOST_FAMILIAR_NAMES if index and link.name in FAMILIAR else MOST_NAMES)
         methods.rows = [[" " * 6, *row] for row in methods.rows]
         document += [Line(_title(link, "super" if index else first_edge)), Table("<<<", methods.rows)]
     return document

@@ -1,0 +1,70 @@
+"""What goes wrong, as text for a person. The command line, the shell and the magics each print it in their own way."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from evilpy.api.errors import RubyError
+    from evilpy.api.vm import VM
+    from evilpy.ui.session import Session
+
+
+class Failure(click.ClickException):
+    """A question that has no answer, or a source that cannot be read."""
+
+
+class RubyFailure(Failure):
+    """An uncaught Ruby exception. The message is Ruby's own report."""
+
+    def show(self, file: object = None) -> None:
+        click.echo(self.message, err=True)
+
+
+class Quit(Exception):
+    def __init__(self, status: int = 0) -> None:
+        self.status = status
+
+
+def harmless(text: str) -> str:
+    """Lines that no terminal will obey."""
+    if text.replace("\n", "").isprintable():
+        return text
+    from evilpy.inspection.names import printable
+
+    return "\n".join("\t".join(map(printable, line.split("\t"))) for line in text.split("\n"))
+
+
+def ruby_failure(vm: VM, error: RubyError) -> RubyFailure | Quit:
+    from evilpy.core.system.program import error_report, exit_status
+
+    with vm.looking() as machine:
+        status = exit_status(machine, error.raised)
+        return RubyFailure(harmless(error_report(machine, error.raised).rstrip())) if status is None else Quit(status)
+
+
+@contextmanager
+def explained(session: Session) -> Iterator[None]:
+    """Turns each error of the layers below into a Failure. They are imported only if there is one to look at."""
+    try:
+        yield
+    except (click.ClickException, Quit):
+        raise
+    except Exception as error:
+        from evilpy.api.errors import ApiError, RubyError
+        from evilpy.compiler.errors import RubySyntaxError
+        from evilpy.inspection.results import InspectionError
+
+        if isinstance(error, RubyError):
+            raise ruby_failure(session.vm, error) from None
+        if isinstance(error, RubySyntaxError):
+            raise RubyFailure(harmless(f"{error} (SyntaxError)")) from None
+        if isinstance(error, ApiError | InspectionError):
+            raise Failure(harmless(str(error))) from None
+        if isinstance(error, MemoryError):
+            raise Failure("there is not enough memory for that") from None
+        raise

@@ -1,0 +1,117 @@
+"""What the verbs work on: a VM, made when first needed, or a heap from outside that is attached in its place."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import click
+
+from evilpy.ui.commands.options import Program, Settings, read_program
+from evilpy.ui.errors import Failure, Quit, explained, harmless
+from evilpy.ui.progress import ProgressLine
+
+if TYPE_CHECKING:
+    from evilpy.api.ref import Ref
+    from evilpy.api.vm import VM
+    from evilpy.inspection import Inspector
+    from evilpy.ui.evaluator import Evaluator
+
+ADDRESS = re.compile(r"0[xX][0-9a-fA-F]+")
+
+
+@dataclass
+class Session:
+    settings: Settings = field(default_factory=Settings)
+    is_interactive: bool = True
+    attached: Inspector | None = None
+    program: Program | None = None  # what the command line gave
+    subject: Ref | None = None  # the value of -e CODE, which stands in for a missing WHAT
+    snapshots: list[Inspector] = field(default_factory=list)
+    progress: ProgressLine = field(default_factory=ProgressLine)
+
+    @cached_property
+    def vm(self) -> VM:
+        from evilpy.api.vm import VM
+
+        settings = self.settings
+        return VM(heap_limit=settings.heap_limit, gc_stress=settings.gc_stress, jit=not settings.no_jit)
+
+    @cached_property
+    def _evaluator(self) -> Evaluator:
+        from evilpy.ui.evaluator import Evaluator
+
+        return Evaluator(self.vm)
+
+    @property
+    def evaluator(self) -> Evaluator:
+        """For all that needs a running VM, as opposed to a heap's bytes."""
+        if self.attached:
+            raise Failure(f"that needs evilpy's own VM, and {self.attached.name} is a heap from outside")
+        return self._evaluator
+
+    @property
+    def is_paused(self) -> bool:
+        return "_evaluator" in vars(self) and self._evaluator.is_paused
+
+    def finish(self) -> int:
+        """Runs the at_exit handlers, if Ruby has run at all, and gives the status that they ask for."""
+        return self._evaluator.finish() if "_evaluator" in vars(self) else 0
+
+    @property
+    def inspector(self) -> Inspector:
+        inspector = self.attached or self.vm.inspector
+        inspector.progress = self.progress
+        return inspector
+
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        try:
+            with explained(self):
+                yield
+        finally:
+            self.progress.clear()
+
+    def value(self, what: str | None) -> int:
+        """The VALUE for a WHAT. On the VM only hex is an address, since 42 is Ruby for an Integer."""
+        if what is None:
+            if self.subject is None:
+                raise click.UsageError("say WHAT: an address, a constant or, on the VM, any Ruby expression")
+            return self.subject.address
+        if self.attached or ADDRESS.fullmatch(what):
+            return self.inspector.resolve(what)
+        return self.evaluator.peek(what).address
+
+    def open(self, source: str, write: bool = False, libruby: str | None = None) -> None:
+        """Attaches a heap from outside, or runs a Ruby file on the VM."""
+        from evilpy.inspection import is_source, open_source
+
+        if write or libruby or is_source(source) or not (source == "-" or os.path.exists(source)):
+            self.attached = open_source(source, write, libruby, self.progress)
+            self.progress.clear()
+            for warning in self.attached.warnings:
+                click.echo(f"warning: {harmless(warning)}", err=True)
+            return
+        program = read_program(source)
+        if b"\0" in program.source[:1024]:
+            raise Failure(f"{harmless(source)} is not Ruby, a core file, a snapshot or a dump_all file")
+        self.attached = None
+        self.run(program)
+
+    def run(self, program: Program) -> Ref | None:
+        """Gives the program's value, or None if it left through a successful `exit`."""
+        self.program, value = program, None
+        try:
+            with explained(self):
+                value = self.evaluator.run_main(program, self.settings.include_dirs)
+        except Quit as quit_:
+            if quit_.status:
+                raise Failure(f"{harmless(program.path)} exited with status {quit_.status}") from None
+        if not self.is_interactive and (status := self.finish()):
+            raise Failure(f"an at_exit handler of {harmless(program.path)} ended with status {status}")
+        return value

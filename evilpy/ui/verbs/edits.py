@@ -1,0 +1,1 @@
+"""Verbs that change a heap, and take changes back."""

@@ -1,0 +1,74 @@
+"""Verbs about the VM: what its fast paths rely on, and the code that it runs."""
+
+from __future__ import annotations
+
+from evilpy.ui.session import Session
+from evilpy.ui.verbs.table import number, verbs_of
+
+verb = verbs_of("The VM", "source")
+
+
+@verb(examples=["operators", "evilpy operators pid:1234"])
+def operators(session: Session) -> object:
+    """Show which basic operators are redefined, and by whom."""
+    if session.attached:
+        return session.attached.operators()
+    from evilpy.ui import probes
+
+    return probes.operators(session.vm)
+
+
+@verb("[WHAT]", number("--limit", 15, "The most classes"), examples=["serials", "serials []", "evilpy serials app.rb"])
+def serials(session: Session, what: str | None = None, *, limit: int) -> object:
+    """List class serials, the versions that caches compare.
+
+    With WHAT, those of the classes on its chain. Without, the newest.
+    """
+    from evilpy.ui import probes
+
+    return probes.serials(session.evaluator.vm, None if what is None else session.value(what), limit)
+
+
+@verb(
+    "[METHOD]",
+    number("--limit", 40, "The most call sites"),
+    examples=["caches", "caches speak", "evilpy caches app.rb"],
+)
+def caches(session: Session, method: str | None = None, *, limit: int) -> object:
+    """List inline caches, with their hits and misses.
+
+    With METHOD, the calls of that method and the calls inside it. Calls made by machine code are not counted.
+    """
+    from evilpy.ui import probes
+
+    return probes.call_caches(session.evaluator.vm, method and method.removeprefix(":"), limit)
+
+
+@verb("[WHAT]", examples=["scope", "scope Comparable.module_eval { binding }"], takes=None)
+def scope(session: Session, what: str | None = None) -> object:
+    """Show self, the default definee, the lexical scope and the variables.
+
+    They are those of the prompt, of the paused code, or of WHAT, which is a Binding or a Proc.
+    """
+    from evilpy.ui import probes
+
+    evaluator = session.evaluator
+    binding = (
+        evaluator.binding if what is None else evaluator.peek(f"({what}\n).then {{ Proc === it ? it.binding : it }}")
+    )
+    return probes.scope(evaluator.vm, binding)
+
+
+@verb(
+    "CODE",
+    examples=["disasm [a, b].max", "disasm Dog#speak", "evilpy disasm app.rb", "evilpy disasm -e '1 + 2'"],
+    takes="program",
+)
+def disasm(session: Session, code: str | None = None) -> object:
+    """Show bytecode.
+
+    In the shell and in notebooks, CODE may also name a method, as Dog#speak or Dog.create.
+    """
+    from evilpy.ui import listings
+
+    return listings.bytecode(session, code)
