@@ -1,7 +1,8 @@
 """String, Symbol, Regexp, format and pack."""
 
 FEATURES = (
-    *("encodings", "strings", "quoting", "symbols", "regexps", "match_data"),
+    *("encodings", "strings", "quoting", "symbols", "matching", "regexps", "match_data"),
     *("slices", "searching", "margins", "casing", "translating", "succession", "splitting", "substitution"),
     *("formatting", "packing", "unpacking"),
 )
+LIBRARIES = {"json": ("json",), "strscan": ("string_scanner",)}

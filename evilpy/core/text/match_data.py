@@ -5,13 +5,23 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from evilpy.core.text.characters import char_index
-from evilpy.core.text.matching import Span, group_names, match_piece, match_spans, named_group
+from evilpy.core.text.matching import (
+    Span,
+    group_names,
+    match_group,
+    match_offset,
+    match_piece,
+    match_size,
+    match_spans,
+    named_group,
+)
 from evilpy.core.text.quoting import quoted
 from evilpy.core.text.regexps import escape, new_regexp
 from evilpy.heap.allocator import new_object
 from evilpy.heap.arrays import new_array
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import Value
+from evilpy.heap.kernel import kernel
 from evilpy.heap.strings import str_len
 from evilpy.heap.values import fixnum, has_type, type_of
 from evilpy.model.classes import class_name
@@ -50,11 +60,12 @@ def captures(vm: Machine, self: Value) -> list[Value]:
 
 
 @builtin("MatchData#[]")
+@kernel
 def aref(vm: Machine, self: Value, key: Value, length: Value = Qnil) -> Value:
     if length != Qnil or not (key & FIXNUM_FLAG or is_name(vm, key)):
         return vm.call(new_array(vm, to_a(vm, self)), "[]", key, *[length] * (length != Qnil))
-    number, spans = group_number(vm, self, key), match_spans(vm, self)
-    return match_piece(vm, self, spans[number]) if -len(spans) <= number < len(spans) else Qnil
+    number, size = key >> 1 if key & FIXNUM_FLAG else group_number(vm, self, key), match_size(vm, self)
+    return match_group(vm, self, number % size) if -size <= number < size else Qnil
 
 
 @builtin("MatchData#match")
@@ -62,25 +73,38 @@ def match_(vm: Machine, self: Value, key: Value) -> Value:
     return match_piece(vm, self, _checked_span(vm, self, key))
 
 
+@primitive
+@kernel
+def match_begin(vm: Machine, match: Value) -> Int:
+    return match_offset(vm, match, 0)
+
+
+@primitive
+@kernel
+def match_end(vm: Machine, match: Value) -> Int:
+    return match_offset(vm, match, 1)
+
+
 @builtin("MatchData#to_s")
 @primitive
+@kernel
 def match_text(vm: Machine, self: Value) -> Value:
-    return match_piece(vm, self, match_spans(vm, self)[0])
+    return match_group(vm, self, 0)
 
 
 @builtin("MatchData#pre_match")
 def pre_match(vm: Machine, self: Value) -> Value:
-    return match_piece(vm, self, (0, match_spans(vm, self)[0][0]))
+    return match_piece(vm, self, (0, match_begin(vm, self)))
 
 
 @builtin("MatchData#post_match")
 def post_match(vm: Machine, self: Value) -> Value:
-    return match_piece(vm, self, (match_spans(vm, self)[0][1], str_len(vm, vm.RMatch_str[self])))
+    return match_piece(vm, self, (match_end(vm, self), str_len(vm, vm.RMatch_str[self])))
 
 
 @builtin("MatchData#size", "MatchData#length")
-def size(vm: Machine, self: Value) -> Int:
-    return len(match_spans(vm, self))
+def size_(vm: Machine, self: Value) -> Int:
+    return match_size(vm, self)
 
 
 @builtin("MatchData#string")

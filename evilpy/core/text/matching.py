@@ -26,6 +26,7 @@ from evilpy.core.text.regexp_syntax import Translation, translate
 from evilpy.heap.allocator import malloc, new_object
 from evilpy.heap.errors import Corruption, Raise, not_supported
 from evilpy.heap.heap import WORD, Value
+from evilpy.heap.kernel import kernel
 from evilpy.heap.numbers import float_value
 from evilpy.heap.pages import fits, verify_type
 from evilpy.heap.strings import (
@@ -250,18 +251,40 @@ def search(vm: Machine, pattern: Value, string: Value, offset: int = 0, backward
     return work.remember(work.last(index) if backward else work.first(index))
 
 
-def match_spans(vm: Machine, match: Value) -> list[Span]:
-    """In bytes."""
-    if vm.tampered:
-        verify_type(vm, match, T_MATCH)
+def _verify_match(vm: Machine, match: Value) -> None:
+    verify_type(vm, match, T_MATCH)
     block = vm.RMatch_rmatch[match]
-    if vm.tampered and not (
-        fits(vm, block, 1, WORD) and vm.word[block] and fits(vm, block, 1 + 2 * vm.word[block], WORD)
-    ):
+    if not (fits(vm, block, 1, WORD) and vm.word[block] > 0 and fits(vm, block, 1 + 2 * vm.word[block], WORD)):
         raise Corruption(match, "rmatch", block, "which holds no table of groups")
     offsets = vm.read_words(block + WORD, 2 * vm.word[block])
-    if vm.tampered and not -1 <= min(offsets) <= max(offsets) <= str_len(vm, vm.RMatch_str[match]):
+    if min(offsets[:2]) < 0 or not -1 <= min(offsets) <= max(offsets) <= str_len(vm, vm.RMatch_str[match]):
         raise Corruption(match, "str", vm.RMatch_str[match], "which the groups' offsets do not fit")
+
+
+@kernel
+def match_size(vm: Machine, match: Value) -> int:
+    """How many groups there are, counting the whole match."""
+    if vm.tampered:
+        _verify_match(vm, match)
+    return vm.word[vm.RMatch_rmatch[match]]
+
+
+@kernel
+def match_offset(vm: Machine, match: Value, index: int) -> int:
+    """In bytes: a group's start at twice its number, and its end at the next index."""
+    return vm.word[vm.RMatch_rmatch[match] + (1 + index) * WORD] if index < 2 * match_size(vm, match) else -1
+
+
+@kernel
+def match_group(vm: Machine, match: Value, number: int) -> Value:
+    start, end = match_offset(vm, match, 2 * number), match_offset(vm, match, 2 * number + 1)
+    return Qnil if start < 0 else str_subseq(vm, vm.RMatch_str[match], start, max(end - start, 0))
+
+
+def match_spans(vm: Machine, match: Value) -> list[Span]:
+    """In bytes."""
+    size = match_size(vm, match)
+    offsets = vm.read_words(vm.RMatch_rmatch[match] + WORD, 2 * size)
     return list(zip(offsets[::2], offsets[1::2], strict=True))
 
 
