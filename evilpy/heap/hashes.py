@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from evilpy.heap.allocator import malloc, new_object
 from evilpy.heap.errors import Corruption, Raise
-from evilpy.heap.hashing import any_hash, is_plain_string
+from evilpy.heap.hashing import any_hash, is_plain_key, is_plain_string
 from evilpy.heap.heap import Heap, Value
 from evilpy.heap.kernel import kernel
 from evilpy.heap.pages import fits, verify_type
@@ -100,6 +100,11 @@ def hash_is_by_identity(heap: Heap, table: Value) -> bool:
 
 
 @kernel
+def hash_knows_code(heap: Heap, table: Value, key: Value) -> bool:
+    return is_plain_key(heap, key) or hash_is_by_identity(heap, table)
+
+
+@kernel
 def hash_code(heap: Heap, table: Value, key: Value) -> int:
     return st_hash(heap, heap.RHash_table[table], key) if _is_st(heap, table) else any_hash(heap, key)
 
@@ -128,7 +133,11 @@ def hash_lookup(heap: Heap, table: Value, key: Value) -> Value:
 @kernel
 def hash_store(heap: Heap, table: Value, key: Value, value: Value) -> Value:
     """The caller has checked FL_FREEZE."""
-    code = hash_code(heap, table, key)
+    return hash_store_coded(heap, table, hash_code(heap, table, key), key, value)
+
+
+@kernel
+def hash_store_coded(heap: Heap, table: Value, code: int, key: Value, value: Value) -> Value:
     entry = hash_find(heap, table, code, key)
     if entry:
         heap.entry_record[entry] = value

@@ -10,6 +10,7 @@ from evilpy.heap.values import has_type, is_immediate
 from structs.evilvm import BASIC_OPERATORS
 from structs.ruby26 import REDEFINED_OP_BITS, T_ARRAY, T_STRING, T_SYMBOL
 
+CODE_MASK = 0xFFFFFFFF
 GOLDEN_RATIO = 0x61C8864680B583EB
 HASH_REDEFINED = STATE + BASIC_OPERATORS.index("HASH") * 2
 ARRAY_BIT = 1 << REDEFINED_OP_BITS["Array"]
@@ -18,7 +19,7 @@ ARRAY_BIT = 1 << REDEFINED_OP_BITS["Array"]
 @kernel
 def mix(word: int) -> int:
     """32 well-stirred bits. They come from below bit 64 of the product, so Python and machine code agree."""
-    return (word ^ word >> 32) * GOLDEN_RATIO >> 32 & 0xFFFFFFFF
+    return (word ^ word >> 32) * GOLDEN_RATIO >> 32 & CODE_MASK
 
 
 @kernel
@@ -87,6 +88,12 @@ def _is_flat_key(heap: Heap, key: Value) -> bool:
 
 
 @kernel
+def is_plain_key(heap: Heap, key: Value) -> bool:
+    """Whether any_hash knows the code without a call."""
+    return _is_own_identity(heap, key) or is_plain_string(heap, key) or _is_flat_key(heap, key)
+
+
+@kernel
 def any_hash(heap: Heap, key: Value) -> int:
     if _is_own_identity(heap, key):
         return mix(key)
@@ -94,7 +101,7 @@ def any_hash(heap: Heap, key: Value) -> int:
         return str_hash(heap, key)
     if _is_flat_key(heap, key):
         return flat_array_hash(heap, key)
-    return heap.call_hash(key) & 0xFFFFFFFF
+    return heap.call_hash(key) & CODE_MASK
 
 
 @kernel

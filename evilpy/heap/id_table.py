@@ -8,6 +8,7 @@ from __future__ import annotations
 from evilpy.heap.allocator import malloc
 from evilpy.heap.errors import Corruption
 from evilpy.heap.heap import Heap
+from evilpy.heap.kernel import kernel
 from evilpy.heap.pages import fits, overrun
 from structs.layout import sizeof
 from structs.ruby26 import ID_SCOPE_SHIFT, rb_id_item, rb_id_table, tLAST_OP_ID
@@ -17,6 +18,7 @@ ITEM_SIZE = sizeof(rb_id_item)
 SMALLEST_CAPACITY = 4
 
 
+@kernel
 def id_serial(name: int) -> int:
     return name >> ID_SCOPE_SHIFT if name > tLAST_OP_ID else name
 
@@ -25,6 +27,7 @@ def id_table_create(heap: Heap) -> int:
     return malloc(heap, TABLE_SIZE)
 
 
+@kernel
 def verify_id_table(heap: Heap, table: int) -> None:
     if not fits(heap, table, 1, TABLE_SIZE):
         raise Corruption(table, "the pointer to an rb_id_table", table, "which is not in the malloc region")
@@ -37,6 +40,7 @@ def verify_id_table(heap: Heap, table: int) -> None:
         raise Corruption(table, "num", heap.id_table_num[table], "which disagrees with used or capa")
 
 
+@kernel
 def id_table_find(heap: Heap, table: int, name: int) -> int:
     """The address of an ID's item, or 0. A null table reads as an empty one."""
     if not table:
@@ -55,6 +59,7 @@ def id_table_find(heap: Heap, table: int, name: int) -> int:
     return 0
 
 
+@kernel
 def id_table_lookup(heap: Heap, table: int, name: int) -> int:
     item = id_table_find(heap, table, name)
     return heap.item_val[item] if item else 0

@@ -18,6 +18,7 @@ ENTRY_SIZE = sizeof(st_table_entry)
 
 # What `type` holds in place of CRuby's pointer to a pair of functions.
 BY_IDENTITY, BY_EQL = 1, 2
+ANY_KEY = Qundef  # a search for this finds the first entry with the hash code
 
 DELETED_HASH = -1
 EMPTY_BIN, DELETED_BIN, ENTRY_BASE = range(3)
@@ -101,7 +102,8 @@ def _find_bin(heap: Heap, table: int, code: int, wanted: int) -> int:
 def entry_matches(heap: Heap, entry: int, kind: int, code: int, key: int) -> bool:
     if heap.entry_hash[entry] != code:
         return False
-    return heap.entry_key[entry] == key or (kind == BY_EQL and any_eql(heap, key, heap.entry_key[entry]))
+    stored = heap.entry_key[entry]
+    return stored == key or (kind == BY_EQL and (key == ANY_KEY or any_eql(heap, key, stored)))
 
 
 @kernel

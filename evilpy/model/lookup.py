@@ -7,8 +7,9 @@ from typing import Any
 from evilpy.heap.errors import Corruption
 from evilpy.heap.heap import Value
 from evilpy.heap.id_table import id_table_lookup
-from evilpy.model.hierarchy import chain, module_of, origin_of
-from evilpy.model.methods import ALIAS, TYPE_MASK, UNDEF, ZSUPER, definition_of, entry_kind, entry_visibility
+from evilpy.heap.kernel import kernel
+from evilpy.model.hierarchy import chain, module_of, origin_of, super_of
+from evilpy.model.methods import ALIAS, CFUNC, TYPE_MASK, UNDEF, ZSUPER, definition_of, entry_kind, entry_visibility
 from evilpy.model.model import Model
 
 LONGEST_DETOUR = 1000
@@ -95,6 +96,20 @@ def resolve(model: Model, klass: Value, visible_entry: Value, link: Value) -> Ca
         else:
             return CallableMethod(model, visible_entry, entry, link)
     raise Corruption(visible_entry, "def", model.me_def[visible_entry], "which starts a cycle of aliases")
+
+
+@kernel
+def is_core_method(model: Model, klass: Value, name: int, owner: Value) -> bool:
+    """rb_method_basic_definition_p: whether a name still finds what the core library put in `owner`."""
+    steps = 0
+    while klass:
+        entry = id_table_lookup(model, model.RClass_m_tbl[klass], name)
+        if entry:
+            is_function = entry_kind(model, entry) == CFUNC
+            return is_function and model.me_owner[entry] == owner and model.def_original_id[model.me_def[entry]] == name
+        steps += 1
+        klass = super_of(model, klass, steps)
+    return False
 
 
 def link_of(model: Model, klass: Value, owner: Value) -> Value:

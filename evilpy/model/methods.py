@@ -6,6 +6,7 @@ from evilpy.heap.allocator import malloc, new_slot
 from evilpy.heap.errors import Corruption
 from evilpy.heap.heap import Value
 from evilpy.heap.id_table import id_table_create, id_table_delete, id_table_insert, id_table_items, id_table_lookup
+from evilpy.heap.kernel import kernel
 from evilpy.heap.pages import fits, is_object
 from evilpy.heap.values import imemo_flags, is_imemo, shift_of
 from evilpy.model.hierarchy import origin_of
@@ -38,6 +39,7 @@ def new_entry(model: Model, owner: Value, name: int, definition: int, visibility
     return entry
 
 
+@kernel
 def definition_of(model: Model, entry: Value, holder: int = 0) -> int:
     if model.tampered:
         if not (is_object(model, entry) and is_imemo(model, entry, IMEMO_MENT)):
@@ -47,6 +49,7 @@ def definition_of(model: Model, entry: Value, holder: int = 0) -> int:
     return model.me_def[entry]
 
 
+@kernel
 def entry_kind(model: Model, entry: Value) -> int:
     return model.def_type[definition_of(model, entry)] & TYPE_MASK
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from evilpy.heap.arrays import ary_entry, ary_len, ary_push, ary_store
-from evilpy.heap.hashes import hash_lookup, hash_size, hash_store
+from evilpy.heap.hashes import hash_knows_code, hash_lookup, hash_size, hash_store
 from evilpy.heap.heap import Heap, Value
 from evilpy.heap.kernel import kernel
 from evilpy.heap.numbers import new_integer
@@ -44,13 +44,17 @@ def array_empty_p(heap: Heap, array: Value) -> Value:
 
 @kernel
 def hash_aref(heap: Heap, table: Value, key: Value) -> Value:
+    if not hash_knows_code(heap, table, key):
+        return Qundef
     value = hash_lookup(heap, table, key)
     return heap.RHash_ifnone[table] if value == Qundef and not heap.flags[table] & HASH_PROC_DEFAULT else value
 
 
 @kernel
 def hash_aset(heap: Heap, table: Value, key: Value, value: Value) -> Value:
-    return Qundef if heap.flags[table] & FL_FREEZE else hash_store(heap, table, key, value)
+    if heap.flags[table] & FL_FREEZE or not hash_knows_code(heap, table, key):
+        return Qundef
+    return hash_store(heap, table, key, value)
 
 
 @kernel

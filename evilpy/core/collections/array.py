@@ -20,7 +20,6 @@ from evilpy.heap.arrays import (
     ary_replace,
     ary_reserve,
     ary_resize,
-    ary_set_len,
     ary_shift,
     ary_splice,
     ary_store,
@@ -30,6 +29,7 @@ from evilpy.heap.arrays import (
     new_array,
 )
 from evilpy.heap.errors import Raise
+from evilpy.heap.hashing import is_plain_string
 from evilpy.heap.heap import WORD, Value
 from evilpy.heap.kernel import kernel
 from evilpy.heap.strings import str_alloc, str_len, str_replace
@@ -272,6 +272,13 @@ def array_adopt(vm: Machine, array: Mutable, finished: Value) -> Value:
 def array_is_bare(vm: Machine, value: Value) -> bool:
     """An Array with no class, methods or variables of its own."""
     return not is_immediate(value) and vm.klass[value] == vm.cArray and vm.flags[value] & FL_EXIVAR == 0
+
+
+@primitive
+@kernel
+def array_is_leaf(vm: Machine, value: Value) -> bool:
+    """A number, symbol or string, which flatten need not ask for to_ary."""
+    return is_immediate(value) or is_plain_string(vm, value)
 
 
 @primitive

@@ -175,8 +175,6 @@ class Array
 
   def <=>(other)
     return nil unless other = Primitive.check_ary(other)
-    order = Primitive.array_quick_order(self, other)
-    return order if order
     index = 0
     while index < Primitive.array_size(self) && index < Primitive.array_size(other)
       element = Primitive.array_at(self, index)
@@ -189,7 +187,7 @@ class Array
       return order unless Primitive.same(order, 0)
       index += 1
     end
-    Primitive.array_size(self) <=> Primitive.array_size(other)
+    Primitive.compare(Primitive.array_size(self) - Primitive.array_size(other), self, other)
   end
 
   def inspect
@@ -279,7 +277,9 @@ module RubyVM::Arrays
 
   def self.dig(object, keys)
     return object if keys.empty? || Primitive.same(object, nil)
-    Primitive.raise(TypeError, "#{Primitive.class_of(object)} does not have #dig method") unless object.respond_to?(:dig)
+    unless Array === object || Hash === object || object.respond_to?(:dig)
+      Primitive.raise(TypeError, "#{Primitive.class_of(object)} does not have #dig method")
+    end
     object.dig(*keys)
   end
 
@@ -301,7 +301,7 @@ module RubyVM::Arrays
   end
 
   def self.join_piece(element, separator)
-    return element.to_s if Symbol === element || Float === element
+    return element.to_s if Symbol === element || Float === element || Primitive.same(element, nil)
     text = Array === element ? nil : Primitive.check_str(element)
     return text if text
     return Primitive.as_string(element) unless nested = Primitive.check_ary(element)
@@ -319,7 +319,7 @@ module RubyVM::Arrays
       if index < Primitive.array_size(array)
         element = Primitive.array_at(array, index)
         index += 1
-        nested = suspended.size / 2 == depth || Integer === element ? nil : Primitive.check_ary(element)
+        nested = suspended.size / 2 == depth || Primitive.array_is_leaf(element) ? nil : Primitive.check_ary(element)
         next flat << element unless nested
         (open ||= {}.compare_by_identity)[array] = true
         Primitive.raise(ArgumentError, "tried to flatten recursive array") if depth < 0 && open[nested]

@@ -120,7 +120,12 @@ class Array
     deleted
   end
 
-  def compact = Primitive.array_dup(self).delete_if { |element| Primitive.same(element, nil) }
+  def compact
+    result = []
+    RubyVM::Arrays.each(self) { |element, _| result << element unless Primitive.same(element, nil) }
+    result
+  end
+
   def compact! = RubyVM::Arrays.keep(self) { |element| !Primitive.same(element, nil) }
   def include?(object) = RubyVM::Arrays.position(self, object) ? true : false
 
@@ -225,7 +230,7 @@ class Array
 
   def zip(*others)
     size = Primitive.array_size(self)
-    columns = others.map { |other| Primitive.check_ary(other) || RubyVM::Enumerables.iterable(other).take(size) }
+    columns = others.map! { |other| Primitive.check_ary(other) || RubyVM::Enumerables.iterable(other).take(size) }
     result = block_given? ? nil : Primitive.array_with_room(size)
     index = 0
     while index < size
@@ -282,7 +287,7 @@ module RubyVM::Arrays
         index += 1
       end
     ensure
-      Primitive.array_cut(array, kept, index - kept) if kept != index
+      Primitive.array_splice(array, kept, index - kept, []) if kept != index
     end
     kept == index ? nil : array
   end

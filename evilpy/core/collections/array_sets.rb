@@ -85,7 +85,7 @@ module RubyVM::Arrays
     seen = {}
     each(array) do |element, _|
       key = yield element
-      seen[key] = element unless Primitive.hash_has_key(seen, key)
+      seen[key] = element unless RubyVM::Hashes.has?(seen, key)
     end
     Primitive.hash_values(seen)
   end
@@ -102,7 +102,7 @@ module RubyVM::Arrays
     else
       members = {}
       each(other) { |element, _| members[element] = true }
-      each(array) { |element, _| result << element if Primitive.same(Primitive.hash_has_key(members, element), wanted) }
+      each(array) { |element, _| result << element if Primitive.same(RubyVM::Hashes.has?(members, element), wanted) }
     end
     result
   end

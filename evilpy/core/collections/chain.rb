@@ -46,11 +46,11 @@ class Enumerator::Product < Enumerator
 
   def size
     sizes = @parts.map { |part| RubyVM::Enumerables.size_of(part) }
-    sizes.include?(0) ? 0 : (sizes.inject(1, :*) if sizes.all? { |size| Integer === size || Float === size })
+    sizes.include?(0) ? 0 : (sizes.inject(1, :*) if sizes.all? { |size| Integer === size || (Float === size && !size.nan?) })
   end
 
   def rewind
-    @parts.reverse_each { |part| part.rewind if part.respond_to?(:rewind) }
+    @parts.each { |part| part.rewind if part.respond_to?(:rewind) }
     super
   end
 

@@ -1,24 +1,19 @@
-"""Shortcuts for comparing, hashing, summing and sorting elements that are plain numbers, symbols and strings."""
+"""Shortcuts for comparing, hashing and summing elements that are plain numbers, symbols and strings."""
 
 from __future__ import annotations
 
-import math
-from typing import TypeAlias
-
-from evilpy.heap.arrays import ary_len, ary_ptr, ary_values
+from evilpy.heap.arrays import ary_len, ary_ptr
 from evilpy.heap.hashing import any_hash, are_flat_eql, flat_array_hash, is_flat_array, is_plain_string, mix
 from evilpy.heap.heap import WORD, Value
 from evilpy.heap.kernel import kernel
-from evilpy.heap.numbers import float_value, integer_value, is_float, is_integer
-from evilpy.heap.strings import str_bytes, str_equal
-from evilpy.heap.values import boolean, fixnum, has_type, is_immediate, type_of
+from evilpy.heap.numbers import is_float
+from evilpy.heap.strings import str_equal
+from evilpy.heap.values import boolean, fixnum, is_immediate
+from evilpy.model.lookup import is_core_method
 from evilpy.vm.builtins import Int, primitive
-from evilpy.vm.conversions import is_overridden, to_real
+from evilpy.vm.conversions import to_real
 from evilpy.vm.machine import Machine
-from structs.ruby26 import FIXNUM_FLAG, FLONUM_FLAG, FLONUM_MASK, T_ARRAY, T_SYMBOL, Qfalse, Qnil, Qtrue
-
-SortKey: TypeAlias = "float | bytes | str | tuple[SortKey, ...]"
-DEEPEST_SORT_KEY = 4
+from structs.ruby26 import FIXNUM_FLAG, FLONUM_FLAG, FLONUM_MASK, SPECIAL_SHIFT, Qfalse, Qnil, Qtrue
 
 
 @kernel
@@ -46,20 +41,6 @@ def array_quick_equal(vm: Machine, array: Value, other: Value) -> Value:
         if answer != Qtrue:
             return answer
     return Qtrue
-
-
-@primitive
-@kernel
-def array_quick_order(vm: Machine, array: Value, other: Value) -> Value:
-    """What <=> gives if fixnums alone decide it, and otherwise nil."""
-    size, other_size = ary_len(vm, array), ary_len(vm, other)
-    for offset in range(0, min(size, other_size) * WORD, WORD):
-        left, right = vm.word[ary_ptr(vm, array) + offset], vm.word[ary_ptr(vm, other) + offset]
-        if not left & right & FIXNUM_FLAG:
-            return Qnil
-        if left != right:
-            return fixnum(-1 if left < right else 1)
-    return fixnum(max(min(size - other_size, 1), -1))
 
 
 @primitive
@@ -99,35 +80,7 @@ def lost_in_sum(vm: Machine, total: Value, value: Value, rounded: float) -> floa
     return left - rounded + right if abs(left) >= abs(right) else right - rounded + left
 
 
-def _sort_key(vm: Machine, value: Value, samples: dict[int, Value], depth: int = 0) -> SortKey:
-    """A Python value that sorts as `value` does. `samples` collects one value of each type."""
-    samples[type_of(vm, value)] = value
-    if is_integer(vm, value):
-        return integer_value(vm, value)
-    if is_plain_string(vm, value):
-        return str_bytes(vm, value)
-    if is_float(vm, value) and not math.isnan(number := float_value(vm, value)):
-        return number
-    if type_of(vm, value) == T_SYMBOL:
-        return vm.symbol_name(value)
-    if has_type(vm, value, T_ARRAY) and vm.klass[value] == vm.cArray and depth < DEEPEST_SORT_KEY:
-        return tuple(_sort_key(vm, element, samples, depth + 1) for element in ary_values(vm, value))
-    raise TypeError("this key has to be asked")
-
-
 @primitive
-def sorted_by_plain_keys(vm: Machine, items: Value, keys: Value) -> list[Value] | None:
-    """Gives nil unless every comparison is one that the core library would make without running Ruby."""
-    words = ary_values(vm, keys)
-    samples = {0: fixnum(0)}
-    try:
-        if all(word & FIXNUM_FLAG for word in words):
-            order = sorted(range(len(words)), key=words.__getitem__)
-        else:
-            plain = [_sort_key(vm, word, samples) for word in words]
-            order = sorted(range(len(words)), key=plain.__getitem__)
-    except TypeError:
-        return None
-    if any(is_overridden(vm, sample, "<=>") for sample in samples.values()):
-        return None
-    return list(map(ary_values(vm, items).__getitem__, order))
+@kernel
+def is_unpatched(vm: Machine, klass: Value, name: Value, owner: Value) -> bool:
+    return is_core_method(vm, klass, name >> SPECIAL_SHIFT, owner)

@@ -3,6 +3,7 @@
 
 module Enumerable
   def to_a(*arguments, **keywords)
+    return RubyVM::Enumerables.elements(self) if arguments.empty? && keywords.empty?
     result = []
     each(*arguments, **keywords) { |*values| result << Primitive.values_pack(values); nil }
     result
@@ -19,10 +20,10 @@ module Enumerable
 
   def to_set(*arguments, &block) = arguments.empty? ? Set.new(self, &block) : arguments.shift.new(self, *arguments, &block)
 
-  def map(&block)
+  def map
     return Primitive.enumerator_sized(self, :map) unless block_given?
     result = []
-    if Hash === self && Primitive.hash_block_needs_pair(&block)
+    if Hash === self && Primitive.hash_block_needs_pair {}
       each { |key, value| result << yield(key, value) }
     else
       each { |*values| result << yield(*values); nil }
@@ -162,19 +163,19 @@ module Enumerable
 
   def all?(pattern = Primitive.undefined)
     by_block = block_given? && Primitive.is_undefined(pattern)
-    each { |*values| return false unless by_block ? yield(*values) : RubyVM::Enumerables.fits?(pattern, values) }
+    each { |*values| return false unless by_block ? yield(*values) : RubyVM::Enumerables.fits?(pattern, Primitive.values_pack(values)) }
     true
   end
 
   def any?(pattern = Primitive.undefined)
     by_block = block_given? && Primitive.is_undefined(pattern)
-    each { |*values| return true if by_block ? yield(*values) : RubyVM::Enumerables.fits?(pattern, values) }
+    each { |*values| return true if by_block ? yield(*values) : RubyVM::Enumerables.fits?(pattern, Primitive.values_pack(values)) }
     false
   end
 
   def none?(pattern = Primitive.undefined)
     by_block = block_given? && Primitive.is_undefined(pattern)
-    each { |*values| return false if by_block ? yield(*values) : RubyVM::Enumerables.fits?(pattern, values) }
+    each { |*values| return false if by_block ? yield(*values) : RubyVM::Enumerables.fits?(pattern, Primitive.values_pack(values)) }
     true
   end
 
@@ -182,7 +183,7 @@ module Enumerable
     by_block = block_given? && Primitive.is_undefined(pattern)
     found = false
     each do |*values|
-      next unless by_block ? yield(*values) : RubyVM::Enumerables.fits?(pattern, values)
+      next unless by_block ? yield(*values) : RubyVM::Enumerables.fits?(pattern, Primitive.values_pack(values))
       return false if found
       found = true
     end
@@ -202,38 +203,25 @@ module Enumerable
   end
 
   def inject(memo = Primitive.undefined, operator = Primitive.undefined)
-    if Primitive.is_undefined(operator) && !block_given?
-      RubyVM::Arrays.check_arity(0, 1, 2) if Primitive.is_undefined(memo)
-      memo, operator = operator, memo
-    end
-    by_block = Primitive.is_undefined(operator)
-    started = !Primitive.is_undefined(memo)
-    memo = nil unless started
+    return RubyVM::Enumerables.fold_by_name(self, memo, operator) unless Primitive.is_undefined(operator) && block_given?
     each do |*values|
       value = Primitive.values_pack(values)
-      memo = !started ? value : by_block ? yield(memo, value) : RubyVM::Enumerables.apply(memo, operator, value)
-      started = true
+      memo = Primitive.is_undefined(memo) ? value : yield(memo, value)
     end
-    memo
+    memo unless Primitive.is_undefined(memo)
   end
   alias reduce inject
 
-  def sum(total = 0)
-    lost = 0.0
-    each do |*values|
-      value = Primitive.values_pack(values)
-      value = yield value if block_given?
-      rounded = total + value
-      lost += Primitive.lost_in_sum(total, value, rounded) if Float === rounded
-      total = rounded
-    end
-    lost == 0.0 ? total : total + lost
-  end
+  def sum(total = 0) = RubyVM::Enumerables.sum(self, total) { |value| block_given? ? yield(value) : value }
 
   def each_with_index(*arguments)
     return Primitive.enumerator_sized(self, :each_with_index, *arguments) unless block_given?
     index = -1
-    each(*arguments) { |*values| yield Primitive.values_pack(values), index += 1 }
+    if arguments.empty?
+      each { |*values| yield Primitive.values_pack(values), index += 1 }
+    else
+      each(*arguments) { |*values| yield Primitive.values_pack(values), index += 1 }
+    end
     self
   end
 
@@ -289,9 +277,9 @@ module Enumerable
     counts = Primitive.check_frozen(Primitive.to_hash(counts))
     each do |*values|
       value = Primitive.values_pack(values)
-      count = Primitive.hash_get(counts, value, 0)
+      count = RubyVM::Hashes.get(counts, value, 0)
       Primitive.raise(TypeError, "wrong argument type #{RubyVM::Hashes.kind_of(count)} (expected Integer)") unless Integer === count
-      Primitive.hash_put(counts, value, count + 1)
+      RubyVM::Hashes.put(counts, value, count + 1)
     end
     counts
   end
@@ -301,9 +289,9 @@ module Enumerable
     each do |*values|
       value = Primitive.values_pack(values)
       key = block_given? ? yield(*values) : value
-      seen[key] = value unless Primitive.hash_has_key(seen, key)
+      seen[key] = value unless RubyVM::Hashes.has?(seen, key)
     end
-    seen.values
+    Primitive.hash_values(seen)
   end
 
   def zip(*others)
@@ -321,7 +309,7 @@ end
 module RubyVM::Enumerables
   def self.elements(enumerable)
     result = []
-    enumerable.each { |*values| result << Primitive.values_pack(values) }
+    enumerable.each { |*values| result << Primitive.values_pack(values); nil }
     result
   end
 
@@ -334,17 +322,38 @@ module RubyVM::Enumerables
 
   def self.equal_to?(value, other) = Primitive.same(value, other) || value == other
 
-  def self.fits?(pattern, values)
-    Primitive.is_undefined(pattern) ? Primitive.values_pack(values) : pattern === Primitive.values_pack(values)
-  end
+  def self.fits?(pattern, value) = Primitive.is_undefined(pattern) ? value : pattern === value
 
   # Without a block nobody can read $~, so grep leaves it alone.
   def self.matches?(pattern, value, sets_match)
     !sets_match && Regexp === pattern && (String === value || Symbol === value) ? pattern.match?(value) : pattern === value
   end
 
-  def self.apply(receiver, operator, argument)
-    Primitive.same(operator, :+) && Integer === receiver ? receiver + argument : receiver.public_send(operator, argument)
+  def self.sum(enumerable, total)
+    lost = 0.0
+    enumerable.each do |*values|
+      value = yield Primitive.values_pack(values)
+      rounded = total + value
+      lost += Primitive.lost_in_sum(total, value, rounded) if Float === rounded
+      total = rounded
+    end
+    lost == 0.0 ? total : total + lost
+  end
+
+  def self.fold_by_name(enumerable, memo, name)
+    RubyVM::Arrays.check_arity(0, 1, 2) if Primitive.is_undefined(memo)
+    if Primitive.is_undefined(name)
+      name = memo
+      memo = Primitive.undefined
+    end
+    adds = Primitive.same(name, :+) && Primitive.is_unpatched(Integer, :+, Integer)
+    multiplies = Primitive.same(name, :*) && Primitive.is_unpatched(Integer, :*, Integer)
+    enumerable.each do |*values|
+      value = Primitive.values_pack(values)
+      next memo = value if Primitive.is_undefined(memo)
+      memo = adds && Integer === memo ? memo + value : multiplies && Integer === memo ? memo * value : memo.public_send(name, value)
+    end
+    memo unless Primitive.is_undefined(memo)
   end
 
   def self.size_of(object) = (object.size if object.respond_to?(:size))

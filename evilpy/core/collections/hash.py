@@ -8,28 +8,33 @@ from evilpy.heap.arrays import ary_alloc, ary_push
 from evilpy.heap.errors import Raise
 from evilpy.heap.hashes import (
     hash_clear,
-    hash_delete,
+    hash_code,
     hash_dup,
     hash_entry_at,
+    hash_find,
     hash_is_by_identity,
     hash_items,
-    hash_lookup,
+    hash_knows_code,
     hash_next,
     hash_remove_entry,
     hash_replace,
     hash_size,
     hash_store,
+    hash_store_coded,
+    verify_hash,
 )
+from evilpy.heap.hashing import CODE_MASK
 from evilpy.heap.heap import Value
 from evilpy.heap.kernel import kernel
+from evilpy.heap.st import ANY_KEY
 from evilpy.heap.values import fixnum
 from evilpy.vm.builtins import HashValue, Int, Mutable, Name, builtin, primitive
-from evilpy.vm.conversions import check_frozen, to_long
+from evilpy.vm.conversions import check_frozen, to_int, to_long
 from evilpy.vm.frames import block_to_proc
 from evilpy.vm.machine import Machine
 from structs.evilvm import BLOCK_IS_LAMBDA
 from structs.layout import offsetof
-from structs.ruby26 import FL_EXIVAR, HASH_PROC_DEFAULT, Qnil, Qundef, st_table_entry
+from structs.ruby26 import FIXNUM_FLAG, FL_EXIVAR, HASH_PROC_DEFAULT, Qnil, Qundef, st_table_entry
 
 KEY_OFFSET, RECORD_OFFSET = offsetof(st_table_entry, "key"), offsetof(st_table_entry, "record")
 
@@ -47,32 +52,49 @@ def is_empty(vm: Machine, self: Value) -> bool:
     return hash_size(vm, self) == 0
 
 
-@builtin("Hash#key?", "Hash#has_key?", "Hash#include?", "Hash#member?")
-@primitive
-@kernel
-def hash_has_key(vm: Machine, self: Value, key: Value) -> bool:
-    return hash_lookup(vm, self, key) != Qundef
-
-
-@builtin("Hash#[]=", "Hash#store")
-@primitive
-@kernel
-def hash_put(vm: Machine, self: Mutable, key: Value, value: Value) -> Value:
-    return hash_store(vm, self, key, value)
+# A key with a `hash` and an `eql?` of its own is asked from Ruby, where the native tier can inline them. `code` is what
+# its `hash` answered.
 
 
 @primitive
 @kernel
-def hash_get(vm: Machine, table: Value, key: Value, fallback: Value) -> Value:
-    value = hash_lookup(vm, table, key)
-    return fallback if value == Qundef else value
+def hash_is_plain_key(vm: Machine, table: Value, key: Value) -> bool:
+    return hash_knows_code(vm, table, key)
+
+
+@kernel
+def _code(vm: Machine, table: Value, key: Value, code: Value) -> int:
+    if code == Qundef:
+        return hash_code(vm, table, key)
+    return (code >> 1 if code & FIXNUM_FLAG else to_int(vm, code)) & CODE_MASK
 
 
 @primitive
 @kernel
-def hash_remove(vm: Machine, table: Mutable, key: Value, fallback: Value) -> Value:
-    value = hash_delete(vm, table, key)
-    return fallback if value == Qundef else value
+def hash_key_with_code(vm: Machine, table: Value, key: Value, code: Value) -> Value:
+    """The first of the table's keys that has this code, and otherwise `key`."""
+    entry = hash_find(vm, table, _code(vm, table, key, code), ANY_KEY)
+    return vm.entry_key[entry] if entry else key
+
+
+@primitive
+@kernel
+def hash_get(vm: Machine, table: Value, key: Value, fallback: Value, code: Value = Qundef) -> Value:
+    entry = hash_find(vm, table, _code(vm, table, key, code), key)
+    return vm.entry_record[entry] if entry else fallback
+
+
+@primitive
+@kernel
+def hash_put(vm: Machine, table: Mutable, key: Value, value: Value, code: Value = Qundef) -> Value:
+    return hash_store_coded(vm, table, _code(vm, table, key, code), key, value)
+
+
+@primitive
+@kernel
+def hash_remove(vm: Machine, table: Mutable, key: Value, fallback: Value, code: Value = Qundef) -> Value:
+    entry = hash_find(vm, table, _code(vm, table, key, code), key)
+    return hash_remove_entry(vm, table, entry) if entry else fallback
 
 
 @builtin("Hash#clear")
@@ -86,7 +108,7 @@ def clear(vm: Machine, self: Mutable) -> Value:
 @kernel
 def hash_become(vm: Machine, self: Mutable, other: HashValue) -> Value:
     if self != other:
-        if vm.RHash_iter_lev[self] > 0:
+        if hash_is_iterating(vm, self):
             raise Raise("RuntimeError", "can't replace hash during iteration")
         hash_replace(vm, self, other)
         hash_set_default(vm, self, vm.RHash_ifnone[other], vm.flags[other] & HASH_PROC_DEFAULT != 0)
@@ -107,23 +129,30 @@ def hash_is_bare(vm: Machine, table: Value) -> bool:
     return vm.klass[table] == vm.cHash and vm.flags[table] & FL_EXIVAR == 0
 
 
+@kernel
+def _verified(vm: Machine, table: Value) -> Value:
+    if vm.tampered:
+        verify_hash(vm, table)
+    return table
+
+
 @builtin("Hash#default_proc")
 @primitive
 @kernel
 def hash_default_proc(vm: Machine, self: Value) -> Value:
-    return vm.RHash_ifnone[self] if vm.flags[self] & HASH_PROC_DEFAULT else Qnil
+    return vm.RHash_ifnone[self] if vm.flags[_verified(vm, self)] & HASH_PROC_DEFAULT else Qnil
 
 
 @primitive
 @kernel
 def hash_default(vm: Machine, table: Value) -> Value:
-    return Qnil if vm.flags[table] & HASH_PROC_DEFAULT else vm.RHash_ifnone[table]
+    return Qnil if vm.flags[_verified(vm, table)] & HASH_PROC_DEFAULT else vm.RHash_ifnone[table]
 
 
 @primitive
 @kernel
 def hash_set_default(vm: Machine, table: Mutable, default: Value, is_proc: bool) -> Value:
-    vm.flags[table] = vm.flags[table] & ~HASH_PROC_DEFAULT | (HASH_PROC_DEFAULT if is_proc else 0)
+    vm.flags[table] = vm.flags[_verified(vm, table)] & ~HASH_PROC_DEFAULT | (HASH_PROC_DEFAULT if is_proc else 0)
     vm.RHash_ifnone[table] = default
     return table
 
@@ -150,7 +179,7 @@ def rehash(vm: Machine, self: Mutable) -> Value:
 
 
 def _check_not_iterating(vm: Machine, table: Value, action: str) -> None:
-    if vm.RHash_iter_lev[table] > 0:
+    if hash_is_iterating(vm, table):
         raise Raise("RuntimeError", f"{action} during iteration")
 
 
@@ -166,7 +195,7 @@ def _rebuild(vm: Machine, table: Value, by_identity: bool) -> Value:
 @kernel
 def hash_iterating(vm: Machine, table: Value, change: Int) -> None:
     """iter_lev counts the iterators at work, and no key may be added until they are done."""
-    vm.RHash_iter_lev[table] = max(vm.RHash_iter_lev[table] + change, 0)
+    vm.RHash_iter_lev[table] = max(vm.RHash_iter_lev[_verified(vm, table)] + change, 0)
 
 
 @primitive
@@ -236,13 +265,17 @@ def hash_is_label(vm: Machine, name: Name) -> bool:
 @primitive
 @kernel
 def hash_is_iterating(vm: Machine, table: Value) -> bool:
-    return vm.RHash_iter_lev[table] > 0
+    return vm.RHash_iter_lev[_verified(vm, table)] > 0
 
 
 @primitive
 @kernel
 def hash_block_needs_pair(vm: Machine, *, block: Value) -> bool:
-    """Whether the block is a lambda of two parameters, which cannot take [key, value] apart as a plain block does."""
-    if vm.flags[block] & BLOCK_IS_LAMBDA == 0 or vm.block_ep[block] == 0:
+    """Whether the method that this block is written in got a lambda of two parameters.
+
+    Such a lambda cannot take [key, value] apart as a plain block does.
+    """
+    given = vm.env_block[vm.block_ep[block]]
+    if vm.flags[given] & BLOCK_IS_LAMBDA == 0 or vm.block_ep[given] == 0:
         return False
-    return to_long(vm, vm.call(block_to_proc(vm, block), "arity")) > 1
+    return to_long(vm, vm.call(block_to_proc(vm, given), "arity")) > 1

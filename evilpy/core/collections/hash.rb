@@ -33,9 +33,19 @@ class Hash
   def dup = Primitive.hash_is_bare(self) ? Primitive.hash_become({}, self) : super
 
   def [](key)
-    value = Primitive.hash_get(self, key, Primitive.undefined)
+    value = RubyVM::Hashes.get(self, key, Primitive.undefined)
     Primitive.is_undefined(value) ? default(key) : value
   end
+
+  def []=(key, value)
+    RubyVM::Hashes.put(self, key, value)
+  end
+  alias store []=
+
+  def key?(key) = !Primitive.is_undefined(RubyVM::Hashes.get(self, key, Primitive.undefined))
+  alias has_key? key?
+  alias include? key?
+  alias member? key?
 
   def default(key = Primitive.undefined)
     return Primitive.hash_default(self) unless maker = Primitive.hash_default_proc(self)
@@ -57,7 +67,7 @@ class Hash
     if block_given? && !Primitive.is_undefined(default)
       Kernel.warn("block supersedes default value argument", uplevel: 0)
     end
-    value = Primitive.hash_get(self, key, Primitive.undefined)
+    value = RubyVM::Hashes.get(self, key, Primitive.undefined)
     return value unless Primitive.is_undefined(value)
     return yield key if block_given?
     return default unless Primitive.is_undefined(default)
@@ -68,12 +78,12 @@ class Hash
   def fetch_values(*keys, &block) = keys.map { |key| fetch(key, &block) }
   def values_at(*keys) = keys.map { |key| RubyVM::Hashes.lookup(self, key) }
   def dig(key, *rest) = RubyVM::Arrays.dig(RubyVM::Hashes.lookup(self, key), rest)
-  def to_proc = ->(key) { RubyVM::Hashes.lookup(self, key) }
+  def to_proc = RubyVM::Hashes.lookup_proc(self)
   def to_hash = self
   def deconstruct_keys(keys) = self
 
   def delete(key)
-    value = Primitive.hash_remove(self, key, Primitive.undefined)
+    value = RubyVM::Hashes.remove(self, key, Primitive.undefined)
     Primitive.is_undefined(value) ? (yield key if block_given?) : value
   end
 
@@ -157,12 +167,12 @@ class Hash
     RubyVM::Hashes.keep(self) { |key, value| !yield(key, value) } || self
   end
 
-  def compact = Primitive.hash_copy(self).delete_if { |_, value| Primitive.same(value, nil) }
+  def compact = Primitive.hash_become({}, self).delete_if { |_, value| Primitive.same(value, nil) }
   def compact! = RubyVM::Hashes.keep(self) { |_, value| !Primitive.same(value, nil) }
 
   def slice(*keys)
     result = Primitive.hash_by_identity(self) ? {}.compare_by_identity : {}
-    keys.each { |key| result[key] = Primitive.hash_get(self, key, nil) if Primitive.hash_has_key(self, key) }
+    keys.each { |key| result[key] = Primitive.hash_get(self, key, nil) if RubyVM::Hashes.has?(self, key) }
     result
   end
 
@@ -263,6 +273,33 @@ module Kernel
 end
 
 module RubyVM::Hashes
+  def self.get(hash, key, fallback)
+    return Primitive.hash_get(hash, key, fallback) if Primitive.hash_is_plain_key(hash, key)
+    code = key.__send__(:hash)
+    Primitive.hash_get(hash, stored_key(hash, key, code), fallback, code)
+  end
+
+  def self.put(hash, key, value)
+    return Primitive.hash_put(hash, key, value) if Primitive.hash_is_plain_key(hash, key)
+    code = key.__send__(:hash)
+    Primitive.hash_put(hash, stored_key(hash, key, code), value, code)
+  end
+
+  def self.remove(hash, key, fallback)
+    return Primitive.hash_remove(hash, key, fallback) if Primitive.hash_is_plain_key(hash, key)
+    code = key.__send__(:hash)
+    Primitive.hash_remove(hash, stored_key(hash, key, code), fallback, code)
+  end
+
+  # The table's own key if it is eql?, so that the search that follows finds the very object and need not ask.
+  def self.stored_key(hash, key, code)
+    stored = Primitive.hash_key_with_code(hash, key, code)
+    Primitive.same(stored, key) || key.__send__(:eql?, stored) ? stored : key
+  end
+
+  def self.has?(hash, key) = !Primitive.is_undefined(get(hash, key, Primitive.undefined))
+  def self.lookup_proc(hash) = ->(key) { RubyVM::Hashes.lookup(hash, key) }
+
   def self.each_position(hash)
     Primitive.hash_iterating(hash, 1)
     begin
@@ -304,7 +341,7 @@ module RubyVM::Hashes
   end
 
   def self.lookup(hash, key)
-    value = Primitive.hash_get(hash, key, Primitive.undefined)
+    value = get(hash, key, Primitive.undefined)
     Primitive.is_undefined(value) ? hash.default(key) : value
   end
 
@@ -312,8 +349,8 @@ module RubyVM::Hashes
     Primitive.check_frozen(hash)
     RubyVM::Arrays.each(others) do |other, _|
       each(Primitive.to_hash(other)) do |key, value|
-        value = yield key, Primitive.hash_get(hash, key, nil), value if block_given? && Primitive.hash_has_key(hash, key)
-        Primitive.hash_put(hash, key, value)
+        value = yield key, Primitive.hash_get(hash, key, nil), value if block_given? && has?(hash, key)
+        put(hash, key, value)
       end
     end
     hash

@@ -69,8 +69,8 @@ class Enumerator::Lazy < Enumerator
     RubyVM::Lazies.step(self, :take, [count], -> { size&.clamp(..count) }) do |out|
       left = count
       next if left == 0
-      each do |*values|
-        out.yield(*values)
+      each_entry do |value|
+        out << value
         break if (left -= 1) == 0
       end
     end
@@ -78,7 +78,7 @@ class Enumerator::Lazy < Enumerator
 
   def take_while(&block)
     RubyVM::Lazies.step(self, :take_while, block) do |out|
-      each { |*values| block.call(*values) ? out.yield(*values) : break }
+      each { |*values| block.call(*values) ? out << Primitive.values_pack(values) : break }
     end
   end
 
@@ -86,14 +86,14 @@ class Enumerator::Lazy < Enumerator
     count = RubyVM::Arrays.count(count, "drop")
     RubyVM::Lazies.step(self, :drop, [count], -> { size && [size - count, 0].max }) do |out|
       left = count
-      each { |*values| left > 0 ? left -= 1 : out.yield(*values) }
+      each_entry { |value| left > 0 ? left -= 1 : out << value }
     end
   end
 
   def drop_while(&block)
     RubyVM::Lazies.step(self, :drop_while, block) do |out|
       dropping = true
-      each { |*values| out.yield(*values) unless dropping &&= block.call(*values) }
+      each { |*values| out << Primitive.values_pack(values) unless dropping &&= block.call(*values) }
     end
   end
 
@@ -119,7 +119,7 @@ class Enumerator::Lazy < Enumerator
 
   def with_index(offset = 0, &block)
     RubyVM::Lazies.step(self, :with_index, [offset], -> { size }) do |out|
-      index = Primitive.to_int(offset || 0) - 1
+      index = Primitive.to_int(offset.nil? ? 0 : offset) - 1
       each_entry do |value|
         index += 1
         block&.call(value, index)

@@ -11,11 +11,7 @@ class Range
     Primitive.struct_freeze(self) if Primitive.same(Primitive.class_of(self), Range)
   end
 
-  def initialize_copy(other)
-    RubyVM::Records.copy(self, other)
-    Primitive.same(Primitive.class_of(self), Range) ? Primitive.struct_freeze(self) : self
-  end
-
+  def initialize_copy(other) = RubyVM::Records.copy(self, other)
   def begin = Primitive.struct_at(self, 0)
   def end = Primitive.struct_at(self, 1)
   def exclude_end? = Primitive.struct_at(self, 2) ? true : false
@@ -49,7 +45,17 @@ class Range
 
   def step(stride = Primitive.undefined)
     return RubyVM::Ranges.stepper(self, :step, stride) unless block_given?
-    RubyVM::Ranges.step(self, RubyVM::Ranges.stride(self, stride)) { |value| yield value }
+    value = Primitive.struct_at(self, 0)
+    last = Primitive.struct_at(self, 1)
+    if Integer === value && Integer === last && !Primitive.is_undefined(stride) && Integer === stride && stride > 0
+      last += 1 unless Primitive.struct_at(self, 2)
+      while value < last
+        yield value
+        value += stride
+      end
+    else
+      RubyVM::Ranges.step(self, RubyVM::Ranges.stride(self, stride)) { |element| yield element }
+    end
     self
   end
 
@@ -57,7 +63,7 @@ class Range
 
   def to_a
     Primitive.raise(RangeError, "cannot convert endless range to an array") if Primitive.same(Primitive.struct_at(self, 1), nil)
-    super
+    RubyVM::Enumerables.elements(self)
   end
   alias entries to_a
 
@@ -76,9 +82,10 @@ class Range
   end
 
   def last(count = Primitive.undefined)
-    first, last = Primitive.struct_values(self)
+    last = Primitive.struct_at(self, 1)
     Primitive.raise(RangeError, "cannot get the last element of endless range") if last.nil?
     return last if Primitive.is_undefined(count)
+    first = Primitive.struct_at(self, 0)
     return to_a.last(count) unless Integer === first && Integer === last && (count = Primitive.to_long(count)) >= 0
     last += 1 unless exclude_end?
     ([first, last - count].max...last).to_a
@@ -98,7 +105,7 @@ class Range
   def max(count = nil)
     first, last, exclusive = Primitive.struct_values(self)
     Primitive.raise(RangeError, "cannot get the maximum of endless range") if last.nil?
-    return reverse_each.first(count) if count && !block_given? && Integer === last && (first.nil? || Integer === first)
+    return reverse_each.first(count) if count && !block_given? && (first.nil? || (Integer === first && Integer === last))
     if block_given? || count || (exclusive && !(Numeric === last))
       Primitive.raise(RangeError, "cannot get the maximum of beginless range with custom comparison method") if first.nil?
       return super
@@ -114,7 +121,10 @@ class Range
   def minmax = block_given? ? super : [min, max]
 
   def size
-    first, last, exclusive = Primitive.struct_values(self)
+    first = Primitive.struct_at(self, 0)
+    last = Primitive.struct_at(self, 1)
+    exclusive = Primitive.struct_at(self, 2)
+    return last < first ? 0 : last - first + (exclusive ? 0 : 1) if Integer === first && Integer === last
     return (RubyVM::Ranges.cannot_iterate(first) if Numeric === first || !first.respond_to?(:succ)) unless Integer === first
     RubyVM::Steps.count(first, last, 1, exclusive) if Numeric === last || last.nil?
   end
@@ -128,7 +138,9 @@ class Range
 
   def sum(total = 0)
     first = Primitive.struct_at(self, 0)
-    return super if block_given? || !(Integer === first && Integer === Primitive.struct_at(self, 1) && Integer === total)
+    if block_given? || !(Integer === first && Integer === Primitive.struct_at(self, 1) && Integer === total)
+      return RubyVM::Enumerables.sum(self, total) { |value| block_given? ? yield(value) : value }
+    end
     count = size
     total + count * (2 * first + count - 1) / 2
   end
@@ -139,7 +151,8 @@ class Range
   def include?(value)
     first = Primitive.struct_at(self, 0)
     last = Primitive.struct_at(self, 1)
-    return RubyVM::Ranges.cover?(self, value) if Numeric === first || Numeric === last || Time === first || Time === last
+    return RubyVM::Ranges.cover?(self, value) if RubyVM::Ranges.linear?(first) || RubyVM::Ranges.linear?(last)
+    return true if first.nil? && last.nil? && RubyVM::Ranges.linear?(value)
     if first.nil? || last.nil?
       Primitive.raise(TypeError, "cannot determine inclusion in beginless/endless ranges")
     end
@@ -201,8 +214,15 @@ module RubyVM::Ranges
     last.nil? || order(value, last) < (Primitive.struct_at(range, 2) ? 0 : 1)
   end
 
+  # Things with no gaps between them, for which include? is cover?.
+  def self.linear?(value) = Numeric === value || (!(String === value) && Time === value)
+
   def self.cover?(range, value)
     first = Primitive.struct_at(range, 0)
+    last = Primitive.struct_at(range, 1)
+    if Integer === value && Integer === first && Integer === last
+      return first <= value && (Primitive.struct_at(range, 2) ? value < last : value <= last)
+    end
     (first.nil? || order(first, value) <= 0) && before_end?(range, value)
   end
 
@@ -211,12 +231,22 @@ module RubyVM::Ranges
     return false if first.nil? ? !range.begin.nil? : !(before_end?(inner, first) && cover?(range, first))
     return range.end.nil? && (exclusive || !range.exclude_end?) if last.nil?
     return true if before_end?(range, last) || (exclusive && order(last, range.end) == 0)
-    exclusive && Integer === last && Integer === first && before_end?(range, last - 1)
+    begin
+      greatest = inner.max if exclusive
+    rescue TypeError
+      return false
+    end
+    !greatest.nil? && before_end?(range, greatest)
   end
 
   def self.each(range)
     value, last, exclusive = Primitive.struct_values(range)
-    if String === value && last
+    if Integer === value && (last.nil? || (Float === last && last == Float::INFINITY))
+      while true
+        yield value
+        value += 1
+      end
+    elsif String === value && last
       value.upto(last, exclusive) { |text| yield text }
     elsif Symbol === value && last
       value.name.upto(last.name, exclusive) { |text| yield text.to_sym }
@@ -233,7 +263,7 @@ module RubyVM::Ranges
 
   def self.reverse_size(range)
     first, last = Primitive.struct_values(range)
-    cannot_iterate(last) if last.nil? || ((Integer === first || first.nil?) && !(Integer === last))
+    cannot_iterate(last) if last.nil? || (Integer === first && !(Numeric === last)) || (first.nil? && !(Integer === last))
     first.nil? ? Float::INFINITY : range.size
   end
 

@@ -17,16 +17,16 @@ class Set
   def size = @hash.size
   alias length size
   def empty? = @hash.empty?
-  def to_a = @hash.keys
+  def to_a = Primitive.hash_keys(@hash)
   def join(separator = nil) = @hash.keys.join(separator)
   def to_set(*arguments) = arguments.empty? && !block_given? && instance_of?(Set) ? self : super
-  def include?(element) = Primitive.hash_has_key(@hash, element)
+  def include?(element) = RubyVM::Hashes.has?(@hash, element)
   alias member? include?
   alias === include?
 
   def add(element)
     Primitive.check_frozen(self)
-    if Primitive.hash_is_iterating(@hash) && !Primitive.hash_has_key(@hash, element)
+    if Primitive.hash_is_iterating(@hash) && !RubyVM::Hashes.has?(@hash, element)
       Primitive.raise(RuntimeError, "can't add a new item into set during iteration")
     end
     @hash[element] = true
@@ -34,8 +34,8 @@ class Set
   end
   alias << add
 
-  def add?(element) = (add(element) unless Primitive.hash_has_key(@hash, element))
-  def delete?(element) = (self if Primitive.check_frozen(self) && Primitive.hash_remove(@hash, element, false))
+  def add?(element) = (add(element) unless RubyVM::Hashes.has?(@hash, element))
+  def delete?(element) = (self if Primitive.check_frozen(self) && RubyVM::Hashes.remove(@hash, element, false))
   def delete(element) = delete?(element) || self
   def clear = Primitive.check_frozen(self) && @hash.clear && self
   def reset = Primitive.check_frozen(self) && @hash.rehash && self
@@ -44,7 +44,7 @@ class Set
 
   def each
     return Primitive.enumerator_sized(self, :each) unless block_given?
-    RubyVM::Hashes.each(@hash) { |element, _| yield element }
+    RubyVM::Hashes.each_position(@hash) { |position| yield Primitive.hash_key_at(@hash, position) }
     self
   end
 
@@ -78,7 +78,7 @@ class Set
 
   def keep_if(&block) = block ? select!(&block) || self : Primitive.enumerator_sized(self, :keep_if)
   def delete_if(&block) = block ? reject!(&block) || self : Primitive.enumerator_sized(self, :delete_if)
-  def map!(&block) = block ? replace(@hash.keys.map(&block)) : Primitive.enumerator_sized(self, :map!)
+  def map!(&block) = block ? replace(Set.new(@hash.keys.map(&block))) : Primitive.enumerator_sized(self, :map!)
   alias collect! map!
 
   def |(other) = dup.merge(other)

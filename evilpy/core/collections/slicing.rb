@@ -8,7 +8,8 @@ module Enumerable
     slice = []
     each do |*values|
       next if (slice << Primitive.values_pack(values)).size < width
-      full, slice = slice, []
+      full = slice
+      slice = []
       yield full
     end
     yield slice unless slice.empty?
@@ -22,7 +23,7 @@ module Enumerable
     window = []
     each do |*values|
       window.shift if window.size == width
-      yield window + [] if (window << Primitive.values_pack(values)).size == width
+      yield Primitive.array_dup(window) if (window << Primitive.values_pack(values)).size == width
     end
     self
   end
@@ -59,7 +60,7 @@ module Enumerable
 
   def chunk(&block)
     return Primitive.enumerator_sized(self, :chunk) unless block
-    Enumerator.new(-> { RubyVM::Enumerables.size_of(self) }) do |yielder|
+    Enumerator.new do |yielder|
       chunk = nil
       each do |*values|
         value = Primitive.values_pack(values)

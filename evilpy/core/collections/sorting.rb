@@ -3,13 +3,13 @@
 class Array
   def sort
     return RubyVM::Sorting.sort(self) unless block_given?
-    RubyVM::Sorting.merge_sort(self) { |left, right| yield left, right }
+    RubyVM::Sorting.sort_with(self) { |left, right| yield left, right }
   end
 
   def sort!
     Primitive.check_frozen(self)
-    return Primitive.array_replace(self, RubyVM::Sorting.sort(self)) unless block_given?
-    Primitive.array_replace(self, RubyVM::Sorting.merge_sort(self) { |left, right| yield left, right })
+    return Primitive.array_adopt(self, RubyVM::Sorting.sort(self)) unless block_given?
+    Primitive.array_adopt(self, RubyVM::Sorting.sort_with(self) { |left, right| yield left, right })
   end
 
   def sort_by!
@@ -28,7 +28,7 @@ class Array
     RubyVM::Sorting.take((block_given? ? sort { |left, right| yield left, right } : sort).reverse, count)
   end
 
-  def minmax(&block) = [min(&block), max(&block)]
+  def minmax = block_given? ? [min { |left, right| yield left, right }, max { |left, right| yield left, right }] : [min, max]
 
   def bsearch
     return Primitive.enumerator_unsized(self, :bsearch) unless block_given?
@@ -43,7 +43,10 @@ class Array
 end
 
 module Enumerable
-  def sort(&block) = RubyVM::Enumerables.elements(self).sort(&block)
+  def sort
+    elements = RubyVM::Enumerables.elements(self)
+    block_given? ? RubyVM::Sorting.sort_with(elements) { |left, right| yield left, right } : RubyVM::Sorting.sort(elements)
+  end
 
   def sort_by
     return Primitive.enumerator_sized(self, :sort_by) unless block_given?
@@ -59,12 +62,14 @@ module Enumerable
 
   def min(count = nil)
     return RubyVM::Sorting.best(self, -1) { |left, right| block_given? ? yield(left, right) : left <=> right } unless count
-    RubyVM::Enumerables.elements(self).min(count) { |left, right| block_given? ? yield(left, right) : left <=> right }
+    elements = RubyVM::Enumerables.elements(self)
+    block_given? ? elements.min(count) { |left, right| yield left, right } : elements.min(count)
   end
 
   def max(count = nil)
     return RubyVM::Sorting.best(self, 1) { |left, right| block_given? ? yield(left, right) : left <=> right } unless count
-    RubyVM::Enumerables.elements(self).max(count) { |left, right| block_given? ? yield(left, right) : left <=> right }
+    elements = RubyVM::Enumerables.elements(self)
+    block_given? ? elements.max(count) { |left, right| yield left, right } : elements.max(count)
   end
 
   def minmax(&block) = RubyVM::Enumerables.elements(self).minmax(&block)
@@ -89,52 +94,72 @@ module Enumerable
 end
 
 module RubyVM::Sorting
-  def self.sort(array) = Primitive.sorted_by_plain_keys(array, array) || merge_sort(array) { |left, right| left <=> right }
-
-  def self.sort_by(items, keys)
-    sorted = Primitive.sorted_by_plain_keys(items, keys)
-    return sorted if sorted
-    order = merge_sort(Array.new(keys.size) { |index| index }) do |left, right|
-      Primitive.compare(keys[left] <=> keys[right], keys[left], keys[right])
+  def self.sort(array)
+    is_plain = Primitive.orders_are_unpatched
+    merge_runs(Primitive.array_dup(array)) do |source, target, start, middle, stop|
+      next if is_plain && Primitive.merge_plainly(source, target, nil, start, middle, stop)
+      merge(source, target, start, middle, stop) { |left, right| left <=> right }
     end
-    order.map! { |index| items[index] }
   end
 
-  # Merges runs of 1, 2, 4... elements back and forth between two arrays. Equal elements keep their order.
-  def self.merge_sort(array)
-    source = Primitive.array_append([], array)
-    target = Primitive.array_append([], array)
+  def self.sort_with(array)
+    merge_runs(Primitive.array_dup(array)) do |source, target, start, middle, stop|
+      merge(source, target, start, middle, stop) { |left, right| yield left, right }
+    end
+  end
+
+  def self.sort_by(items, keys)
+    is_plain = Primitive.orders_are_unpatched
+    indexes = Primitive.array_with_room(keys.size)
+    indexes << indexes.size while indexes.size < keys.size
+    order = merge_runs(indexes) do |source, target, start, middle, stop|
+      next if is_plain && Primitive.merge_plainly(source, target, keys, start, middle, stop)
+      merge(source, target, start, middle, stop) do |left, right|
+        Primitive.compare(keys[left] <=> keys[right], keys[left], keys[right])
+      end
+    end
+    place = -1
+    order[place] = items[order[place]] while (place += 1) < order.size
+    order
+  end
+
+  # Has the block merge runs of 1, 2, 4... elements, back and forth between two arrays.
+  def self.merge_runs(source)
+    target = Primitive.array_dup(source)
     size = source.size
     width = 1
     while width < size
-      filled = 0
-      while filled < size
-        left = filled
-        right = middle = left + width < size ? left + width : size
+      start = 0
+      while start < size
+        middle = start + width < size ? start + width : size
         stop = middle + width < size ? middle + width : size
-        while left < middle && right < stop
-          first = source[left]
-          second = source[right]
-          if Primitive.compare(yield(first, second), first, second) <= 0
-            target[filled] = first
-            left += 1
-          else
-            target[filled] = second
-            right += 1
-          end
-          filled += 1
-        end
-        rest = left < middle ? left : right
-        while filled < stop
-          target[filled] = source[rest]
-          filled += 1
-          rest += 1
-        end
+        yield source, target, start, middle, stop
+        start = stop
       end
-      source, target = target, source
+      merged = target
+      target = source
+      source = merged
       width *= 2
     end
     source
+  end
+
+  # Equal elements keep their order.
+  def self.merge(source, target, filled, middle, stop)
+    left = filled
+    right = middle
+    while filled < stop
+      first = source[left]
+      second = source[right]
+      if right == stop || (left < middle && Primitive.compare(yield(first, second), first, second) <= 0)
+        target[filled] = first
+        left += 1
+      else
+        target[filled] = second
+        right += 1
+      end
+      filled += 1
+    end
   end
 
   # `sign` is -1 for the least and 1 for the greatest. The first of equals wins.
@@ -177,7 +202,7 @@ module RubyVM::Sorting
 
   def self.take(sorted, count)
     count = Primitive.to_long(count)
-    count < 0 ? Primitive.raise(ArgumentError, "negative size (#{count})") : sorted.first(count)
+    count < 0 ? Primitive.raise(ArgumentError, "negative size (#{count})") : Primitive.array_truncate(sorted, count)
   end
 
   # The first integer of low...high for which the block is true, or any for which it is zero.

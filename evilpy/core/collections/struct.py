@@ -13,7 +13,6 @@ from evilpy.model.classes import class_name, new_class, set_allocator, set_class
 from evilpy.model.hierarchy import ext_of, obj_class, super_of
 from evilpy.model.methods import CFUNC, PUBLIC, add_method, new_definition, table_entries
 from evilpy.vm.builtins import CoreMethod, Int, Mutable, Name, primitive
-from evilpy.vm.definitions import instance_method
 from evilpy.vm.machine import Machine
 from structs.ruby26 import SPECIAL_SHIFT, T_STRUCT, Qnil, Qundef
 
@@ -47,12 +46,13 @@ def struct_size(vm: Machine, record: Value) -> Int:
 
 @primitive
 @kernel
-def struct_fill(vm: Machine, record: Mutable, values: Value) -> None:
+def struct_fill(vm: Machine, record: Mutable, values: Value) -> Value:
     size = struct_len(vm, record)
     if ary_len(vm, values) > size:
         raise Raise("ArgumentError", "struct size differs")
     for index in range(size):
         struct_set(vm, record, index, ary_entry(vm, values, index))
+    return record
 
 
 @primitive
@@ -122,9 +122,7 @@ def struct_class(vm: Machine, parent: Value, members: Value, template: Value, ke
     set_allocator(vm, klass, T_STRUCT)
     set_class_note(vm, klass, "__members__", freeze(vm, members))
     set_class_note(vm, klass, "__keyword_init__", Qnil if keyword_init == Qundef else keyword_init)
-    plain_new = instance_method(vm, vm.cClass, vm.intern("new")).definition
-    class_methods = {vm.intern("new"): plain_new}
-    class_methods |= {name: vm.me_def[entry] for name, entry in table_entries(vm, template).items()}
+    class_methods = {name: vm.me_def[entry] for name, entry in table_entries(vm, template).items()}
     class_methods[vm.intern("[]")] = class_methods[vm.intern("new")]
     for name, definition in class_methods.items():
         add_method(vm, singleton_class(vm, klass), name, definition, PUBLIC)

@@ -18,6 +18,7 @@ class Struct
     keyword_init = Primitive.struct_note(Primitive.class_of(self), :__keyword_init__)
     values = RubyVM::Records.arrange(self, values, keywords, keyword_init) if keyword_init || !keywords.empty?
     Primitive.struct_fill(self, values)
+    nil
   end
 
   def initialize_copy(other) = RubyVM::Records.copy(self, other)
@@ -67,6 +68,16 @@ end
 
 # The class methods of each Struct class.
 module RubyVM::StructClass
+  def new(*values, **keywords, &block)
+    record = Primitive.struct_new(self, Primitive.struct_note(self, :__members__).size)
+    if keywords.empty? && !Primitive.struct_note(self, :__keyword_init__) && Primitive.is_unpatched(self, :initialize, Struct)
+      Primitive.struct_fill(record, values)
+    else
+      record.__send__(:initialize, *values, **keywords, &block)
+    end
+    record
+  end
+
   def members = Primitive.array_dup(Primitive.struct_note(self, :__members__))
   def keyword_init? = Primitive.struct_note(self, :__keyword_init__)
   def inspect = Primitive.struct_note(self, :__keyword_init__) ? "#{self}(keyword_init: true)" : to_s
@@ -87,15 +98,8 @@ class Data
   end
 
   def initialize(keywords = {})
-    members = RubyVM::Records.members(self)
     RubyVM::Arrays.check_arity(1, 0, 0) unless Hash === keywords
-    index = 0
-    while index < members.size && Primitive.hash_has_key(keywords, members[index])
-      Primitive.struct_put(self, index, keywords[members[index]])
-      index += 1
-    end
-    RubyVM::Records.fill_or_refuse(self, keywords) if index < members.size || index < keywords.size
-    Primitive.struct_freeze(self)
+    RubyVM::Records.fill_data(self, keywords)
   end
 
   def initialize_copy(other) = Primitive.struct_freeze(RubyVM::Records.copy(self, other))
@@ -124,13 +128,17 @@ module RubyVM::DataClass
 
   def new(*values, **keywords, &block)
     members = Primitive.struct_note(self, :__members__)
+    record = Primitive.struct_new(self, members.size)
+    if Primitive.is_unpatched(self, :initialize, Data)
+      return RubyVM::Records.fill_data(record, keywords) if values.empty?
+      return Primitive.struct_freeze(Primitive.struct_fill(record, values)) if values.size == members.size && keywords.empty?
+    end
     unless values.empty?
       values << keywords unless keywords.empty?
       RubyVM::Arrays.check_arity(values.size, members.size == 1 ? 0 : members.size, members.size) if values.size > members.size
       keywords = {}
       keywords[members[keywords.size]] = values[keywords.size] while keywords.size < values.size
     end
-    record = Primitive.struct_new(self, members.size)
     record.__send__(:initialize, **keywords, &block)
     record
   end
@@ -151,7 +159,6 @@ module RubyVM::Records
     return record if Primitive.same(record, other)
     Primitive.raise(TypeError, "initialize_copy should take same class object") unless same_class?(record, other)
     Primitive.struct_fill(record, values(other))
-    record
   end
 
   # The values that a Struct starts with when keywords come into it.
@@ -162,6 +169,17 @@ module RubyVM::Records
     arranged = []
     unknown = given[0].keys.reject { |key| (index = find_index(record, key)) && (arranged[index] = given[0][key]; true) }
     unknown.empty? ? arranged : Primitive.raise(ArgumentError, "unknown keywords: #{unknown.join(", ")}")
+  end
+
+  def self.fill_data(record, keywords)
+    members = members(record)
+    index = 0
+    while index < members.size && RubyVM::Hashes.has?(keywords, members[index])
+      Primitive.struct_put(record, index, keywords[members[index]])
+      index += 1
+    end
+    fill_or_refuse(record, keywords) if index < members.size || index < keywords.size
+    Primitive.struct_freeze(record)
   end
 
   def self.fill_or_refuse(record, keywords)
