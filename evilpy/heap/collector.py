@@ -33,6 +33,7 @@ class Collector:
         # Runs a kernel. The native tier puts its own in here.
         self.run_kernel: Callable[[Callable[[Heap], Any]], Any] = lambda function: function(heap)
         self._free_slots_after = 0
+        self._has_traced = False
 
     def mark(self, values: Iterable[Value]) -> None:
         for value in values:
@@ -41,6 +42,11 @@ class Collector:
 
     def mark_env(self, ep: int) -> None:
         marking.mark_block(self.heap, ep, ENV_SHAPE)
+
+    def trace(self) -> None:
+        """Marks all that the marked objects reach, for a root source whose next root may depend on that."""
+        self.run_kernel(marking.trace)
+        self._has_traced = True
 
     def is_live(self, cell: int) -> bool:
         return marking.is_marked(self.heap, cell)
@@ -93,8 +99,9 @@ class Collector:
         self.mark(heap.handles)
         marking.mark_block(heap, heap.vm_global_tbl[STATE], ST_TABLE_SHAPE)
         marking.mark_block(heap, heap.vm_global_aliases[STATE], ST_TABLE_SHAPE)
-        while heap.mark_stack_top[0] > heap.mark_stack_start:
-            self.run_kernel(marking.trace)
+        while self._has_traced or heap.mark_stack_top[0] > heap.mark_stack_start:
+            self.trace()
+            self._has_traced = False
             for mark_roots in self.root_sources:
                 mark_roots()
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from greenlet import greenlet
 
@@ -28,6 +28,11 @@ class _PerThread(threading.local):
 _THREAD = _PerThread()
 
 
+def start_on_fresh_stack(stretch: greenlet) -> Any:
+    """Gives what the switch back to the caller carries."""
+    return _THREAD.starter.switch(stretch)
+
+
 def on_fresh_stack(action: Callable[[], Value]) -> Value:
     def attempt() -> Value | BaseException:
         try:
@@ -35,7 +40,7 @@ def on_fresh_stack(action: Callable[[], Value]) -> Value:
         except BaseException as error:  # a greenlet would swallow the GreenletExit that ends an abandoned fiber
             return error
 
-    outcome: Value | BaseException = _THREAD.starter.switch(greenlet(attempt))
+    outcome: Value | BaseException = start_on_fresh_stack(greenlet(attempt))
     if isinstance(outcome, BaseException):
         raise outcome
     return outcome
