@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 DEFAULT_BUDGET = 256 << 20
 ZERO_PAGE = bytes(PAGE_SIZE)
 EVERY_SLOT = -1
+MARKED = b"\0" + b"\1" * 255
 
 
 class Undone(NamedTuple):
@@ -47,7 +48,9 @@ class Step:
 
     @property
     def size(self) -> int:
-        return sum(PAGE_SIZE for page in self.pages.values() if page is not ZERO_PAGE) + self.survivors.bit_length() // 8
+        return (
+            sum(PAGE_SIZE for page in self.pages.values() if page is not ZERO_PAGE) + self.survivors.bit_length() // 8
+        )
 
     def absorb(self, later: Step) -> None:
         self.pages = later.pages | self.pages
@@ -221,4 +224,4 @@ class History:
         marks = self.vm.scratch.bytes[
             start + FIRST_PAGE_ADDRESS // GRANULE : start + len(self.shadow.pages) * PAGE_SIZE // GRANULE
         ]
-        self.current.survivors &= int.from_bytes(marks, "little")
+        self.current.survivors &= int.from_bytes(marks.translate(MARKED), "little")

@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING, TypeAlias
 from evilpy.api.ref import Ref
 
 if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
     from evilpy.inspection import Inspector, results
 
 What: TypeAlias = Ref | int | str
@@ -45,6 +48,9 @@ class InspectionVerbs(ABC):
 
     def census(self) -> results.Census:
         return self.inspector.census()
+
+    def objects(self) -> dict[str, NDArray[np.generic]]:
+        return self.inspector.objects()
 
     def map(self) -> results.PageMap:
         return self.inspector.map()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from evilpy.inspection.results import Problem
 
 LONGEST_LABEL = 60
+OWN_MODULES = ("evilpy.", "contextlib", "collections.abc", "_collections_abc")
 
 
 def _bytes(source: str | bytes) -> bytes:
@@ -43,12 +45,20 @@ def _label(source: bytes) -> str:
     return f"`{text[:LONGEST_LABEL]}{'...' * (len(text) > LONGEST_LABEL)}`"
 
 
+def _caller() -> str:
+    """The line of Python that is using the API."""
+    frame = sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(OWN_MODULES):
+        frame = frame.f_back
+    return f"{frame.f_code.co_filename}:{frame.f_lineno}"
+
+
 class VM(InspectionVerbs):
     def __init__(
         self,
         heap_limit: int | None = None,
         gc_stress: bool = False,
-        jit: bool = True,
+        jit: bool | str = True,
         undo_budget: int = DEFAULT_BUDGET,
     ) -> None:
         """`heap_limit` and `undo_budget` are in bytes."""
@@ -90,7 +100,8 @@ class VM(InspectionVerbs):
         failure: Exception | None = None
         if outermost:
             self._notice_plain_writes()
-            if label:
+            machine.host_location = _caller()
+            if label and machine.dry_run is None:
                 self.history.begin(label)
         try:
             with entered(machine):
@@ -107,6 +118,15 @@ class VM(InspectionVerbs):
                 self.history.settle()
         if failure:
             raise failure from None
+
+    @contextmanager
+    def reading(self) -> Iterator[Machine]:
+        """For work that runs no Ruby and writes nothing, which needs no entry and no step unless it fails."""
+        try:
+            yield self.machine
+        except (Raise, IndexError) as error:
+            with self.looking():
+                raise error from None
 
     # Objects
 

@@ -16,7 +16,9 @@ def inspector_of(vm: Machine, held: Callable[[], Iterable[Value]] = tuple) -> In
     def roots() -> Iterator[tuple[str, Value]]:
         for frame in vm.frames():
             iseq = frame.code.iseq
-            yield from ((f"<{iseq.name}'s {name}>", value) for name, value in zip(iseq.locals, frame.locals, strict=False))
+            yield from (
+                (f"<{iseq.name}'s {name}>", value) for name, value in zip(iseq.locals, frame.locals, strict=False)
+            )
             yield f"<{iseq.name}'s self>", frame.self
 
     def pins() -> Iterator[tuple[str, Value]]:

@@ -30,6 +30,7 @@ class Edit(NamedTuple):
     after: bytes
     action: str
     location: str
+    kind: str = "raw"  # or, for a write that was checked, "named" or "by hand"
 
 
 class Heap(Columns):
@@ -53,6 +54,7 @@ class Heap(Columns):
         self.weak_lists: Column = self.scratch.column(scratch_state, "weak_lists")
         self.bad_holder: Column = self.scratch.column(scratch_state, "bad_holder")
         self.bad_word: Column = self.scratch.column(scratch_state, "bad_word")
+        self.recent_symbols: Column = self.scratch.column(scratch_state, "recent_symbols")
         self.scratch_byte: Column = self.scratch.view("B")
         self.scratch_word: Column = self.scratch.view("q")
         self.marks_start = self.memory.size // 16
@@ -65,6 +67,9 @@ class Heap(Columns):
         self.tampered = False
         self.journal: deque[Edit] = deque(maxlen=JOURNAL_LENGTH)
         self.write_listeners: list[Callable[[Edit], None]] = []
+        self.touched: dict[int, int] = {}  # by address: the words that the running named edit may change, as they were
+        self.dry_run: list[Edit] | None = None  # during one, edits are listed here instead of being made
+        self.host_location = "Python"  # who is running the VM
 
     def keep(self, value: Value) -> Value:
         """Protects a value from the collector until the running builtin returns."""
@@ -102,4 +107,4 @@ class Heap(Columns):
         return key == other
 
     def location(self) -> str:
-        return "Python"
+        return self.host_location

@@ -12,10 +12,14 @@ from structs.evilvm import FIRST_PAGE_ADDRESS
 STRIDE = 64 * WORD
 
 
+def end_of_use(heap: Heap) -> int:
+    """The high-water mark, or the nearest to it that makes sense."""
+    return max(min(heap.vm_high_water[STATE], heap.limit), FIRST_PAGE_ADDRESS)
+
+
 def check_range(heap: Heap, address: int, size: int) -> None:
     """Where CRuby would segfault."""
-    end = max(min(heap.vm_high_water[STATE], heap.limit), FIRST_PAGE_ADDRESS)
-    if size < 0 or not STATE <= address <= end - size:
+    if size < 0 or not STATE <= address <= end_of_use(heap) - size:
         raise Corruption(0, "the address", address, f"and {size} bytes from there are not all in the heap")
 
 
@@ -27,8 +31,11 @@ def read(heap: Heap, address: int, size: int) -> bytes:
 def write(heap: Heap, address: int, data: bytes, action: str) -> None:
     """Any write inside the heap goes through, sound or not. `action` names it in later explanations."""
     edit = Edit(address, read(heap, address, len(data)), data, action, heap.location())
-    heap.store(address, data)
-    record(heap, edit)
+    if heap.dry_run is not None:
+        heap.dry_run.append(edit)
+    elif data:
+        heap.store(address, data)
+        record(heap, edit)
 
 
 def write_word(heap: Heap, address: int, word: int, action: str) -> None:
@@ -37,7 +44,7 @@ def write_word(heap: Heap, address: int, word: int, action: str) -> None:
 
 def record(heap: Heap, edit: Edit) -> None:
     """For bytes that are already in place."""
-    heap.tampered = True
+    heap.tampered |= edit.kind == "raw"
     heap.journal.append(edit)
     for listener in heap.write_listeners:
         listener(edit)

@@ -23,6 +23,7 @@ from evilpy.heap.shapes import (
     MAYBE_REFERENCE,
     PAYLOAD,
     PAYLOAD_SHAPES,
+    PLAIN,
     POINTER,
     REFERENCE,
     SHAPE_STARTS,
@@ -33,11 +34,11 @@ from evilpy.heap.shapes import (
 )
 from evilpy.heap.st import DELETED_HASH, ENTRY_SIZE, st_lookup, st_remove_entry
 from evilpy.heap.values import is_immediate
-from structs.evilvm import BLOCK_SIZES, FIRST_PAGE_ADDRESS, PAGE_SIZE
+from structs.evilvm import BLOCK_SIZES, FIRST_PAGE_ADDRESS, PAGE_SIZE, scratch_state
 from structs.layout import offsetof
 from structs.ruby26 import FL_EXIVAR, FL_USHIFT, IMEMO_MASK, T_MASK, Qundef, RTypedData, rb_subclass_entry_t
 
-PAGE_MARKS = 64  # in the scratch memory, after its state
+PAGE_MARKS = scratch_state.sizeof()  # in the scratch memory, after its state
 SHAPE_BITS = 8
 PAYLOAD_KINDS = len(PAYLOAD_SHAPES)
 SIZE_CLASS_COUNT = len(BLOCK_SIZES)
@@ -50,10 +51,22 @@ def is_marked(heap: Heap, cell: int) -> bool:
     return heap.scratch_byte[heap.marks_start + cell // GRANULE] != 0
 
 
+def marked_kind(heap: Heap, address: int) -> int:
+    """What the last collection took a word for. A mark is its cell's shape plus one."""
+    cell = cell_start(heap, address)
+    if not cell or not is_marked(heap, cell):
+        return PLAIN
+    shape = heap.scratch_byte[heap.marks_start + cell // GRANULE] - 1
+    position, end, tail = SHAPE_STARTS[shape] + (address - cell) // WORD, SHAPE_STARTS[shape + 1], SHAPE_TAILS[shape]
+    if position < end:
+        return KINDS[position]
+    return KINDS[end - tail + (position - end) % tail] if tail else PLAIN
+
+
 @kernel
 def _mark_cell(heap: Heap, cell: int, shape: int) -> None:
     if not is_marked(heap, cell):
-        heap.scratch_byte[heap.marks_start + cell // GRANULE] = 1
+        heap.scratch_byte[heap.marks_start + cell // GRANULE] = shape + 1
         heap.scratch_byte[PAGE_MARKS + (cell >> PAGE_SHIFT)] = 1
         if shape != LEAF:
             heap.scratch_word[heap.mark_stack_top[0]] = cell << SHAPE_BITS | shape

@@ -37,6 +37,8 @@ class Caches:
         # For each slot or block, the classes whose cached answers were read from it.
         self.readers: defaultdict[int, set[Value]] = defaultdict(set)
         self.listeners: list[Callable[[set[Value]], None]] = []
+        # For teaching: like CRuby's, the caches do not hear of raw writes. These are the cells that they missed.
+        self.missed: set[int] | None = None
         self._sealed: dict[int, bytes] = {}
         heap.write_listeners.append(self._on_write)
 
@@ -74,6 +76,9 @@ class Caches:
     def _on_write(self, edit: Edit) -> None:
         start, end = edit.address, edit.address + len(edit.after)
         cells = {cell_start(self.heap, address) for address in (*range(start, end, SMALLEST_CELL), end - 1)}
+        if edit.kind != "named" and self.missed is not None:
+            self.missed |= cells
+            return
         for cell in cells & self.readers.keys():
             # A write to a serial itself is obeyed as it stands.
             if not (end - start <= WORD and start - cell == SERIAL_OFFSET and self._is_ext(cell)):
@@ -92,7 +97,9 @@ class Caches:
     def unseal(self) -> None:
         sealed, self._sealed = self._sealed, {}
         changed = [cell for cell, data in sealed.items() if self.heap.read(cell, len(data)) != data]
-        if changed:
+        if self.missed is not None:
+            self.missed.update(changed)
+        elif changed:
             self.outdate(klass for cell in changed for klass in self.readers[cell])
 
     def prune(self, is_live: Callable[[int], bool]) -> None:

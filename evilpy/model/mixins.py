@@ -36,7 +36,7 @@ def include_module(model: Model, klass: Value, module: Value) -> None:
     _refuse_cycle(model, klass, module, "include")
     for target in _with_its_iclasses(model, klass):
         if target == klass or not inherits(model, target, module):
-            _splice(model, target, origin_of(model, target), module, search_superclasses=True)
+            splice(model, target, origin_of(model, target), module, search_superclasses=True)
 
 
 def prepend_module(model: Model, klass: Value, module: Value) -> None:
@@ -47,7 +47,7 @@ def prepend_module(model: Model, klass: Value, module: Value) -> None:
         for target in targets:
             _move_methods_to_origin(model, target, empty)
     for target in targets:
-        _splice(model, target, target, module, search_superclasses=False)
+        splice(model, target, target, module, search_superclasses=False)
 
 
 def copy_mixins(model: Model, copy: Value, original: Value) -> None:
@@ -87,7 +87,7 @@ def _identity(model: Model, link: Value) -> tuple[Value, int]:
     return module_of(model, link), model.flags[link] & RICLASS_IS_ORIGIN
 
 
-def _splice(model: Model, klass: Value, position: Value, module: Value, search_superclasses: bool) -> None:
+def splice(model: Model, klass: Value, position: Value, module: Value, search_superclasses: bool) -> None:
     heads = {}  # an origin that is still to be copied, and the copy of the link that it belongs to
     for link in list(chain(model, module)):
         present, moves_position = _find(model, klass, position, link, search_superclasses)

@@ -122,6 +122,10 @@ class SymbolTable(Heap):
         self._fstrings[data, encoding] = interned = mark_interned(self, new_string(self, data, encoding))
         return interned
 
+    def replace_fstring(self, interned: Value) -> None:
+        """Makes this the one frozen String with its bytes."""
+        self._fstrings[str_bytes(self, interned), str_encoding(self, interned)] = interned
+
     def prune_names(self, is_live: Callable[[Value], bool]) -> None:
         self._dynamic_symbols = {name: symbol for name, symbol in self._dynamic_symbols.items() if is_live(symbol)}
         if len(self._fstrings) > self.vm_live_slots[STATE]:

@@ -70,6 +70,7 @@ class Machine(Model):
         self.is_in_tracer = False
         self.on_entry: list[Callable[[], None]] = []
         self.on_reset: list[Callable[[], None]] = []
+        self.stack_visitors: list[Callable[[Frame], None]] = []  # a collection shows them each live fiber's top frame
 
         self.collector.root_sources.append(lambda: self.mark_frames(self.frame, self.active_builtins))
         self.collector.weak_holders.append(self._prune_code)
@@ -152,6 +153,8 @@ class Machine(Model):
 
     def mark_frames(self, top: Frame, builtins: list[ActiveBuiltin]) -> None:
         mark, mark_env = self.collector.mark, self.collector.mark_env
+        for visit in self.stack_visitors:
+            visit(top)
         while top.depth:
             mark((top.code.slot, top.self, top.block, top.entry, top.defined_class, top.cref, top.result, *top.stack))
             mark(() if top.env else top.locals)

@@ -92,7 +92,7 @@ def copy_variables(vm: Machine, copy: Value, original: Value) -> Value:
 def copy_singleton(vm: Machine, copy: Value, original: Value) -> None:
     """A module's copy has had its singleton class since blank_copy."""
     if has_singleton(vm, original) and not is_module(vm, original):
-        _copy_tables(vm, singleton_class(vm, copy), vm.klass[original])
+        copy_tables(vm, singleton_class(vm, copy), vm.klass[original])
 
 
 def _copy_module(vm: Machine, copy: Value, original: Value) -> None:
@@ -103,12 +103,12 @@ def _copy_module(vm: Machine, copy: Value, original: Value) -> None:
     if type_of(vm, original) == T_CLASS:
         set_super(vm, copy, superclass(vm, original))
         set_allocator(vm, copy, vm.ext_allocator[ext_of(vm, original)])
-    _copy_tables(vm, copy, original)
+    copy_tables(vm, copy, original)
     if has_singleton(vm, original):
-        _copy_tables(vm, singleton_class(vm, copy), vm.klass[original])
+        copy_tables(vm, singleton_class(vm, copy), vm.klass[original])
 
 
-def _copy_tables(vm: Machine, copy: Value, original: Value) -> None:
+def copy_tables(vm: Machine, copy: Value, original: Value) -> None:
     copy_variables(vm, copy, original)
     for name, entry in const_entries(vm, original).items():
         stored = const_store(vm, copy, name, vm.const_value[entry], vm.const_file[entry], vm.const_line[entry])

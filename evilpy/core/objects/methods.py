@@ -41,7 +41,7 @@ def _field(vm: Machine, holder: Value, name: str) -> Value:
     return ivar_lookup(vm, holder, vm.intern(name))
 
 
-def _wrap(vm: Machine, method: CallableMethod, klass: Value, receiver: Value = Qundef) -> Value:
+def wrap_method(vm: Machine, method: CallableMethod, klass: Value, receiver: Value = Qundef) -> Value:
     """`klass` is where the lookup started, and `iclass` the link where it ended."""
     holder = data_alloc(vm, vm.core_class("UnboundMethod" if receiver == Qundef else "Method"), DATA_FIELDS, WORD)
     fields = {"recv": receiver, "klass": klass, "iclass": method.defined_class}
@@ -94,12 +94,12 @@ def _find_for(vm: Machine, receiver: Value, name: str, private_too: bool) -> Cal
 
 @builtin("Kernel#method")
 def method_(vm: Machine, self: Value, name: Name) -> Value:
-    return _wrap(vm, _find_for(vm, self, name, private_too=True), class_of(vm, self), self)
+    return wrap_method(vm, _find_for(vm, self, name, private_too=True), class_of(vm, self), self)
 
 
 @builtin("Kernel#public_method")
 def public_method(vm: Machine, self: Value, name: Name) -> Value:
-    return _wrap(vm, _find_for(vm, self, name, private_too=False), class_of(vm, self), self)
+    return wrap_method(vm, _find_for(vm, self, name, private_too=False), class_of(vm, self), self)
 
 
 @builtin("Kernel#singleton_method")
@@ -108,17 +108,17 @@ def singleton_method(vm: Machine, self: Value, name: Name) -> Value:
     method = find_method(vm, klass, vm.intern(name)) if has_singleton(vm, self) else None
     if method is None or inherits(vm, superclass(vm, klass), _owner(vm, method)):
         raise name_error(vm, f"undefined singleton method '{name}' for {inspect(vm, self)}", name, self)
-    return _wrap(vm, method, klass, self)
+    return wrap_method(vm, method, klass, self)
 
 
 @builtin("Module#instance_method")
 def instance_method(vm: Machine, self: Value, name: Name) -> Value:
-    return _wrap(vm, definitions.instance_method(vm, self, vm.intern(name)), self)
+    return wrap_method(vm, definitions.instance_method(vm, self, vm.intern(name)), self)
 
 
 @builtin("Module#public_instance_method")
 def public_instance_method(vm: Machine, self: Value, name: Name) -> Value:
-    return _wrap(vm, _check_public(vm, definitions.instance_method(vm, self, vm.intern(name)), self, name), self)
+    return wrap_method(vm, _check_public(vm, definitions.instance_method(vm, self, vm.intern(name)), self, name), self)
 
 
 @builtin("Method#super_method", "UnboundMethod#super_method")
@@ -126,7 +126,7 @@ def super_method(vm: Machine, self: Value) -> Value:
     method, klass = method_of(vm, self), _field(vm, self, "klass")
     start = vm.RClass_super[origin_of(vm, method.defined_class)]
     above = search_method(vm, klass, start, vm.def_original_id[method.definition])
-    return _wrap(vm, above, klass, _field(vm, self, "recv")) if above else Qnil
+    return wrap_method(vm, above, klass, _field(vm, self, "recv")) if above else Qnil
 
 
 # Binding and calling
@@ -139,7 +139,7 @@ def method_call(vm: Machine, self: Value, *arguments: Value, block: Value, keywo
 
 @builtin("Method#unbind")
 def unbind(vm: Machine, self: Value) -> Value:
-    return _wrap(vm, method_of(vm, self), _field(vm, self, "klass"))
+    return wrap_method(vm, method_of(vm, self), _field(vm, self, "klass"))
 
 
 def _rebound(vm: Machine, holder: Value, receiver: Value) -> CallableMethod:
@@ -159,7 +159,7 @@ def _rebound(vm: Machine, holder: Value, receiver: Value) -> CallableMethod:
 
 @builtin("UnboundMethod#bind")
 def bind(vm: Machine, self: Value, receiver: Value) -> Value:
-    return _wrap(vm, _rebound(vm, self, receiver), class_of(vm, receiver), receiver)
+    return wrap_method(vm, _rebound(vm, self, receiver), class_of(vm, receiver), receiver)
 
 
 @builtin("UnboundMethod#bind_call")
