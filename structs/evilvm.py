@@ -54,6 +54,8 @@ vm_state = Struct(
     Padding(-2 * len(BASIC_OPERATORS) % 8),
 )
 
+RECENT_SYMBOLS = 1024
+
 # What a collection and the two tiers need while they run. It lies outside the buffer, and no snapshot holds it.
 scratch_state = Struct(
     "struct scratch_state",
@@ -62,6 +64,7 @@ scratch_state = Struct(
     "weak_lists" / long,
     "bad_holder" / long,  # the first cell that marking found a wild reference in
     "bad_word" / long,
+    "recent_symbols" / VALUE[RECENT_SYMBOLS],  # what String#to_sym has answered since the last collection
 )
 
 # The instance variables of anything but a plain object or a class: numiv, then that many values.

@@ -35,10 +35,10 @@ from evilpy.heap.shapes import (
 from evilpy.heap.st import DELETED_HASH, ENTRY_SIZE, st_lookup, st_remove_entry
 from evilpy.heap.values import is_immediate
 from structs.evilvm import BLOCK_SIZES, FIRST_PAGE_ADDRESS, PAGE_SIZE, scratch_state
-from structs.layout import offsetof
+from structs.layout import offsetof, sizeof
 from structs.ruby26 import FL_EXIVAR, FL_USHIFT, IMEMO_MASK, T_MASK, Qundef, RTypedData, rb_subclass_entry_t
 
-PAGE_MARKS = scratch_state.sizeof()  # in the scratch memory, after its state
+PAGE_MARKS = sizeof(scratch_state)  # in the scratch memory, after its state
 SHAPE_BITS = 8
 PAYLOAD_KINDS = len(PAYLOAD_SHAPES)
 SIZE_CLASS_COUNT = len(BLOCK_SIZES)

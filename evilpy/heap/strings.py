@@ -8,7 +8,7 @@ from __future__ import annotations
 from evilpy.heap.allocator import malloc, new_object
 from evilpy.heap.errors import Corruption, Raise
 from evilpy.heap.heap import Heap, Value
-from evilpy.heap.kernel import kernel
+from evilpy.heap.kernel import is_compiled, kernel
 from evilpy.heap.pages import fits, overrun, verify_type
 from evilpy.heap.values import freeze, shift_of
 from structs.layout import offsetof
@@ -103,22 +103,52 @@ def str_coderange(heap: Heap, string: Value) -> int:
     """Whether the bytes are ASCII, valid or broken. The flags remember the answer."""
     coderange = (heap.flags[string] & ENC_CODERANGE_MASK) >> CODERANGE_SHIFT
     if coderange == CODERANGE_UNKNOWN:
-        coderange = CODERANGE_7BIT
-        if not _is_short_ascii(heap, string):
-            coderange = scan_coderange(str_bytes(heap, string), str_encoding(heap, string))
+        coderange = _walk_coderange(heap, string)
         heap.flags[string] |= coderange << CODERANGE_SHIFT
     return coderange
 
 
 @kernel
-def _is_short_ascii(heap: Heap, string: Value) -> bool:
-    length, bits = str_len(heap, string), 0
-    if length > RSTRING_EMBED_LEN_MAX:
-        return False
-    pointer = str_ptr(heap, string)
-    for address in range(pointer, pointer + length):
-        bits |= heap.byte[address]
-    return bits < 0x80
+def is_long(size: int) -> bool:
+    """Whether a call to Python's library beats a kernel's own loop over this many bytes."""
+    return size > RSTRING_EMBED_LEN_MAX and not is_compiled()
+
+
+@kernel
+def utf_8_width(heap: Heap, address: int, end: int) -> int:
+    """How many bytes the character at an address has, or 0 if no valid one starts there."""
+    lead = heap.byte[address]
+    if lead < 0x80:
+        return 1
+    width = 2 if lead < 0xE0 else 3 if lead < 0xF0 else 4
+    if not 0xC2 <= lead <= 0xF4 or address + width > end:
+        return 0
+    # These bounds rule out overlong forms, surrogates and what lies past U+10FFFF.
+    lowest = 0xA0 if lead == 0xE0 else 0x90 if lead == 0xF0 else 0x80
+    highest = 0x9F if lead == 0xED else 0x8F if lead == 0xF4 else 0xBF
+    for following in range(address + 2, address + width):
+        if heap.byte[following] & 0xC0 != 0x80:
+            return 0
+    return width if lowest <= heap.byte[address + 1] <= highest else 0
+
+
+@kernel
+def _walk_coderange(heap: Heap, string: Value) -> int:
+    length, encoding = str_len(heap, string), str_encoding(heap, string)
+    if is_long(length):
+        return scan_coderange(str_bytes(heap, string), encoding)
+    address, coderange = str_ptr(heap, string), CODERANGE_7BIT
+    end = address + length
+    while address < end:
+        if heap.byte[address] < 0x80:
+            address += 1
+        elif encoding != UTF_8:
+            return CODERANGE_VALID if encoding == BINARY else CODERANGE_BROKEN
+        elif utf_8_width(heap, address, end) == 0:
+            return CODERANGE_BROKEN
+        else:
+            address, coderange = address + utf_8_width(heap, address, end), CODERANGE_VALID
+    return coderange
 
 
 def scan_coderange(data: bytes, encoding: int) -> int:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from evilpy.core.text.characters import chars_of, is_ascii, is_long, like, updated
+from evilpy.core.text.characters import chars_of, is_ascii, like, updated
 from evilpy.core.text.encodings import compatible
 from evilpy.core.text.strings import str_cmp
 from evilpy.heap.errors import Raise
@@ -13,6 +13,7 @@ from evilpy.heap.kernel import kernel
 from evilpy.heap.strings import (
     CODERANGE_BROKEN,
     UTF_8,
+    is_long,
     new_string,
     str_bytes,
     str_coderange,
@@ -44,10 +45,9 @@ def _recased(vm: Machine, string: Value, mode: int) -> Value:
     for address in range(start, start + str_len(vm, copy)):
         byte = vm.byte[address]
         if LOWER_A <= byte | CASE_BIT <= LOWER_Z:
-            is_upper = mode == UPCASE or (mode == CAPITALIZE and address == start)
-            vm.byte[address] = (
-                byte ^ CASE_BIT if mode == SWAPCASE else byte & ~CASE_BIT if is_upper else byte | CASE_BIT
-            )
+            goes_up = mode == UPCASE or (mode == CAPITALIZE and address == start)
+            if mode == SWAPCASE or goes_up == (byte >= LOWER_A):
+                vm.byte[address] = byte ^ CASE_BIT
     return copy
 
 

@@ -7,16 +7,16 @@ character (every high byte, in a binary string) becomes a lone surrogate, so one
 from __future__ import annotations
 
 from evilpy.heap.errors import Raise
-from evilpy.heap.heap import Value
-from evilpy.heap.kernel import is_compiled, kernel
+from evilpy.heap.heap import WORD, Value
+from evilpy.heap.kernel import kernel
 from evilpy.heap.strings import (
     BINARY,
     CODERANGE_7BIT,
     CODERANGE_BROKEN,
-    CODERANGE_VALID,
     US_ASCII,
     UTF_8,
     incompatible_encodings,
+    is_long,
     new_text,
     str_bytes,
     str_coderange,
@@ -25,6 +25,7 @@ from evilpy.heap.strings import (
     str_len,
     str_ptr,
     str_replace,
+    utf_8_width,
 )
 from evilpy.vm.machine import Machine
 from structs.ruby26 import Qnil
@@ -32,7 +33,7 @@ from structs.ruby26 import Qnil
 ENCODING_NAMES = ("ASCII-8BIT", "UTF-8", "US-ASCII")
 STRAY_BYTES = 0xDC00  # plus a byte, the surrogate that stands for it
 LONGEST_CHARACTER = 4
-SHORT = 32
+EACH_BYTE = 0x0101010101010101
 
 
 def decode(data: bytes, encoding: int) -> str:
@@ -64,8 +65,8 @@ def check_valid(vm: Machine, string: Value) -> None:
         raise invalid_bytes(vm, string)
 
 
-def invalid_bytes(vm: Machine, string: Value) -> Raise:
-    return Raise("ArgumentError", f"invalid byte sequence in {ENCODING_NAMES[str_encoding(vm, string)]}")
+def invalid_bytes(vm: Machine, string: Value, error: str = "ArgumentError") -> Raise:
+    return Raise(error, f"invalid byte sequence in {ENCODING_NAMES[str_encoding(vm, string)]}")
 
 
 def like(vm: Machine, string: Value, text: str) -> Value:
@@ -105,12 +106,6 @@ def check_size(vm: Machine, size: int) -> None:
 
 
 @kernel
-def is_long(size: int) -> bool:
-    """Whether a call to Python's library beats a kernel's own loop over this many bytes."""
-    return size > SHORT and not is_compiled()
-
-
-@kernel
 def is_ascii(vm: Machine, string: Value) -> bool:
     return str_coderange(vm, string) == CODERANGE_7BIT
 
@@ -134,24 +129,21 @@ def common_encoding(vm: Machine, string: Value, other: Value) -> int:
 
 @kernel
 def char_count(vm: Machine, string: Value) -> int:
-    length = str_len(vm, string)
-    return length if is_single_byte(vm, string) else len(chars_of(vm, string))
+    return char_index(vm, string, str_len(vm, string))
 
 
 @kernel
 def char_width(vm: Machine, string: Value, offset: int) -> int:
     """How many bytes the character at a byte offset has."""
-    lead = vm.byte[str_ptr(vm, string) + offset]
-    if lead < 0xC0 or str_encoding(vm, string) != UTF_8:
+    pointer = str_ptr(vm, string)
+    if vm.byte[pointer + offset] < 0x80 or str_encoding(vm, string) != UTF_8:
         return 1
-    if str_coderange(vm, string) == CODERANGE_VALID:
-        return min(2 if lead < 0xE0 else 3 if lead < 0xF0 else 4, str_len(vm, string) - offset)
-    return len(encode(chars_between(vm, string, offset, offset + LONGEST_CHARACTER)[0]))
+    return max(utf_8_width(vm, pointer + offset, pointer + str_len(vm, string)), 1)
 
 
 @kernel
 def is_char_boundary(vm: Machine, string: Value, offset: int) -> bool:
-    if offset >= str_len(vm, string) or vm.byte[str_ptr(vm, string) + offset] & 0xC0 != 0x80:
+    if offset >= str_len(vm, string) or _is_lead(vm.byte[str_ptr(vm, string) + offset]):
         return True
     for back in range(1, min(offset + 1, LONGEST_CHARACTER)):  # noqa: SIM110 (a kernel has no generators)
         if char_width(vm, string, offset - back) > back:
@@ -167,14 +159,34 @@ def check_boundary(vm: Machine, string: Value, offset: int) -> int:
 
 
 @kernel
+def _is_lead(byte: int) -> bool:
+    return byte & 0xC0 != 0x80
+
+
+@kernel
+def _leads_in(word: int) -> int:
+    """How many of eight bytes begin a character. The multiplication sums one bit of each into the top byte."""
+    return ((~word >> 7 | word >> 6) & EACH_BYTE) * EACH_BYTE >> 56 & 0xFF
+
+
+@kernel
 def skip_chars(vm: Machine, string: Value, start: int, count: int) -> int:
     """The byte offset `count` characters after the byte offset `start`, or -1 if that is past the end."""
     if count > str_len(vm, string) - start:
         return -1
     if is_single_byte(vm, string):
         return start + count
-    text = chars_between(vm, string, start, start + count * LONGEST_CHARACTER)
-    return start + len(encode(text[:count])) if count <= len(text) else -1
+    if is_long(count) or str_coderange(vm, string) == CODERANGE_BROKEN:
+        text = chars_between(vm, string, start, start + count * LONGEST_CHARACTER)
+        return start + len(encode(text[:count])) if count <= len(text) else -1
+    pointer, length, offset, left = str_ptr(vm, string), str_len(vm, string), start, count
+    while left >= WORD and offset + WORD <= length:
+        left -= _leads_in(vm.word[pointer + offset])
+        offset += WORD
+    while offset < length and (left > 0 or not _is_lead(vm.byte[pointer + offset])):
+        left -= 1 if _is_lead(vm.byte[pointer + offset]) else 0
+        offset += 1
+    return offset if left == 0 else -1
 
 
 @kernel
@@ -188,7 +200,16 @@ def char_offset(vm: Machine, string: Value, index: int) -> int:
 @kernel
 def char_index(vm: Machine, string: Value, offset: int) -> int:
     """How many characters come before a byte offset."""
-    return offset if is_single_byte(vm, string) else len(chars_between(vm, string, 0, offset))
+    if is_single_byte(vm, string):
+        return offset
+    if is_long(offset) or str_coderange(vm, string) == CODERANGE_BROKEN:
+        return len(chars_between(vm, string, 0, offset))
+    pointer, whole_words, count = str_ptr(vm, string), offset - offset % WORD, 0
+    for address in range(pointer, pointer + whole_words, WORD):
+        count += _leads_in(vm.word[address])
+    for address in range(pointer + whole_words, pointer + offset):
+        count += 1 if _is_lead(vm.byte[address]) else 0
+    return count
 
 
 @kernel
@@ -202,13 +223,13 @@ def find_bytes(vm: Machine, string: Value, needle: Value, start: int) -> int:
     pointer, wanted = str_ptr(vm, string), str_ptr(vm, needle)
     if size == 0:
         return start
+    if is_long(last - start):
+        return max(vm.bytes.find(str_bytes(vm, needle), pointer + start, pointer + last + size) - pointer, -1)
     first = vm.byte[wanted]
-    for address in range(pointer + start, pointer + min(last + 1, start + SHORT)):
+    for address in range(pointer + start, pointer + last + 1):
         if vm.byte[address] == first and vm.same_bytes(address, wanted, size):
             return address - pointer
-    if last < start + SHORT:
-        return -1
-    return max(vm.bytes.find(str_bytes(vm, needle), pointer + start, pointer + last + size) - pointer, -1)
+    return -1
 
 
 def widened(encoding: int, data: bytes) -> int:

@@ -15,7 +15,6 @@ from evilpy.core.text.characters import (
     widened,
 )
 from evilpy.core.text.number_formats import format_float, format_integer, format_ratio
-from evilpy.core.text.quoting import is_printable
 from evilpy.heap.arrays import ary_values
 from evilpy.heap.errors import Raise
 from evilpy.heap.hashes import hash_lookup
@@ -111,6 +110,8 @@ def _bounded(digits: str, what: str) -> int:
 
 
 def _read_directive(template: str, position: int, arguments: Arguments) -> tuple[Directive, int]:
+    if position == len(template):
+        raise _refuse("incomplete format specifier; use %% (double %) instead")
     directive, has_precision = Directive(), False
     for part in re.compile(_PART).finditer(template, position):
         kind, text = part.lastgroup, part[part.lastindex or 0]
@@ -148,12 +149,10 @@ def _read_directive(template: str, position: int, arguments: Arguments) -> tuple
 
 
 def _check_letter(letter: str) -> None:
-    if not letter:
-        raise _refuse("incomplete format specifier; use %% (double %) instead")
-    if letter in "<{":
+    if letter in ("<", "{"):
         raise _refuse("malformed name - unmatched parenthesis")
-    if letter not in "%cspdiuxXobBfeEgGaA":
-        raise _refuse("malformed format string" + f" - %{letter}" * (letter.isascii() and is_printable(letter)))
+    if not letter or letter not in "%cspdiuxXobBfeEgGaA":
+        raise _refuse("malformed format string" + f" - %{letter}" * (" " <= letter <= "~"))
 
 
 class Formatter:

@@ -2,23 +2,46 @@
 
 from __future__ import annotations
 
-from evilpy.core.text.characters import char_count, chars_of, check_size, common_encoding, is_char_boundary
+from evilpy.core.text.characters import (
+    char_count,
+    chars_of,
+    check_size,
+    common_encoding,
+    invalid_bytes,
+    is_char_boundary,
+)
 from evilpy.core.text.searching import has_prefix, has_suffix
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import Value
 from evilpy.heap.kernel import kernel
-from evilpy.heap.strings import new_text, str_dup, str_encoding, str_len, str_ptr, str_remove, str_subseq
-from evilpy.vm.builtins import Int, Mutable, StringValue, builtin
+from evilpy.heap.strings import (
+    CODERANGE_BROKEN,
+    new_text,
+    str_coderange,
+    str_dup,
+    str_encoding,
+    str_len,
+    str_ptr,
+    str_remove,
+    str_subseq,
+)
+from evilpy.heap.values import has_type
+from evilpy.vm.builtins import Int, Mutable, StringValue, builtin, primitive
 from evilpy.vm.conversions import to_str
 from evilpy.vm.machine import Machine
-from structs.ruby26 import Qnil, Qundef
+from structs.ruby26 import T_STRING, Qnil, Qundef
 
 TAB, NEWLINE, RETURN, SPACE = b"\t\n\r "
 
 
 @kernel
-def is_blank(byte: int) -> bool:
-    return byte == SPACE or TAB <= byte <= RETURN or byte == 0
+def is_space(byte: int) -> bool:
+    return byte == SPACE or TAB <= byte <= RETURN
+
+
+@kernel
+def _is_blank(byte: int) -> bool:
+    return byte == 0 or is_space(byte)
 
 
 @kernel
@@ -33,7 +56,7 @@ def _keep(vm: Machine, string: Value, start: int, end: int) -> Value:
 @kernel
 def _text_start(vm: Machine, string: Value) -> int:
     length, start = str_len(vm, string), 0
-    while start < length and is_blank(vm.byte[str_ptr(vm, string) + start]):
+    while start < length and _is_blank(vm.byte[str_ptr(vm, string) + start]):
         start += 1
     return start
 
@@ -41,7 +64,9 @@ def _text_start(vm: Machine, string: Value) -> int:
 @kernel
 def _text_end(vm: Machine, string: Value, start: int) -> int:
     end = str_len(vm, string)
-    while end > start and is_blank(vm.byte[str_ptr(vm, string) + end - 1]):
+    if str_coderange(vm, string) == CODERANGE_BROKEN:
+        raise invalid_bytes(vm, string, "Encoding::CompatibilityError")
+    while end > start and _is_blank(vm.byte[str_ptr(vm, string) + end - 1]):
         end -= 1
     return end
 
@@ -99,12 +124,17 @@ def without_newline(vm: Machine, string: Value, end: int) -> int:
 
 
 @kernel
+def is_only(vm: Machine, string: Value, byte: int) -> bool:
+    return has_type(vm, string, T_STRING) and str_len(vm, string) == 1 and vm.byte[str_ptr(vm, string)] == byte
+
+
+@kernel
 def _chomped_length(vm: Machine, string: Value, separator: Value) -> int:
     if separator == Qnil:
         return str_len(vm, string)
-    ending = Qnil if separator == Qundef else to_str(vm, separator)
+    ending = to_str(vm, separator)
     end = str_len(vm, string)
-    if ending == Qnil or (str_len(vm, ending) == 1 and vm.byte[str_ptr(vm, ending)] == NEWLINE):
+    if is_only(vm, ending, NEWLINE):
         return _without(vm, string, _without(vm, string, end, NEWLINE), RETURN)
     if str_len(vm, ending) > 0:
         return end - str_len(vm, ending) if has_suffix(vm, string, ending) else end
@@ -113,15 +143,15 @@ def _chomped_length(vm: Machine, string: Value, separator: Value) -> int:
     return end
 
 
-@builtin("String#chomp")
+@primitive
 @kernel
-def chomp(vm: Machine, self: Value, separator: Value = Qundef) -> Value:
+def string_chomp(vm: Machine, self: Value, separator: Value) -> Value:
     return str_subseq(vm, self, 0, _chomped_length(vm, self, separator))
 
 
-@builtin("String#chomp!")
+@primitive
 @kernel
-def chomp_in_place(vm: Machine, self: Mutable, separator: Value = Qundef) -> Value:
+def string_chomp_in_place(vm: Machine, self: Mutable, separator: Value) -> Value:
     return _keep(vm, self, 0, _chomped_length(vm, self, separator))
 
 

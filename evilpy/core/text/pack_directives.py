@@ -7,12 +7,13 @@ import string
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from evilpy.heap.errors import Raise, not_supported
+from evilpy.heap.errors import Raise
 
 INTEGER_SIZES = {"c": 1, "s": 2, "i": 4, "l": 4, "q": 8, "j": 8}  # the capitals are unsigned
 FIXED_ORDER = {"n": "S>", "N": "L>", "v": "S<", "V": "L<"}
 FLOAT_CODES = {"D": "<d", "d": "<d", "E": "<d", "G": ">d", "F": "<f", "f": "<f", "e": "<f", "g": ">f"}
-OTHER_LETTERS = "aAZbBhHUwmMuxX@"
+OTHER_LETTERS = "aAZbBhHUwmMuxX@pP"
+POINTEES = "__pack_associated__"  # the hidden variable in which a packed string keeps the strings that it points to
 MODIFIABLE = "sSiIlLqQjJ"
 BASE64 = f"{string.ascii_uppercase}{string.ascii_lowercase}{string.digits}+/".encode()
 
@@ -47,8 +48,6 @@ def directives(template: str, verb: str) -> Iterator[Directive]:
 
 
 def _unknown(letter: str, template: str, verb: str) -> Raise:
-    if letter in "pP":
-        return not_supported(f"the {verb} directive {letter}")
     if letter == "%":
         return Raise("ArgumentError", "% is not supported")
     letter, template = (re.sub(r"[^ -~]", lambda char: f"\\x{ord(char[0]):02X}", text) for text in (letter, template))

@@ -7,13 +7,24 @@ import math
 import struct
 
 from evilpy.core.text.characters import check_size
-from evilpy.core.text.pack_directives import BASE64, FLOAT_CODES, Directive, directives
-from evilpy.heap.arrays import ary_entry, ary_len, new_array
+from evilpy.core.text.pack_directives import BASE64, FLOAT_CODES, POINTEES, Directive, directives
+from evilpy.heap.arrays import ary_entry, ary_len, hidden_array, new_array
 from evilpy.heap.errors import Raise
-from evilpy.heap.heap import Value
-from evilpy.heap.strings import BINARY, US_ASCII, UTF_8, new_string, str_assign, str_bytes, str_encoding
+from evilpy.heap.heap import WORD, Value
+from evilpy.heap.strings import (
+    BINARY,
+    US_ASCII,
+    UTF_8,
+    new_string,
+    str_assign,
+    str_bytes,
+    str_encoding,
+    str_len,
+    str_ptr,
+)
 from evilpy.heap.values import has_type
 from evilpy.model.classes import class_name
+from evilpy.model.ivars import ivar_set
 from evilpy.vm.builtins import Bytes, builtin, primitive
 from evilpy.vm.conversions import as_string, check_frozen, to_int, to_long, to_real, to_str
 from evilpy.vm.machine import Machine
@@ -30,6 +41,7 @@ def pack(vm: Machine, self: Value, template: Bytes, *, buffer: Value = Qnil) -> 
         raise Raise("TypeError", f"buffer must be String, not {class_name(vm, buffer)}")
     output = bytearray(b"" if buffer == Qnil else str_bytes(vm, buffer))
     encoding, index = US_ASCII, 0
+    pointees: list[Value] = []
     for directive in directives(template.decode("latin-1"), "pack"):
         letter = directive.letter
         if encoding == US_ASCII and letter not in "mMu":
@@ -37,15 +49,19 @@ def pack(vm: Machine, self: Value, template: Bytes, *, buffer: Value = Qnil) -> 
         if letter in "xX@":
             _move(vm, output, letter, 0 if directive.is_starred else directive.repeats)
             continue
-        takes_text = letter in "aAZbBhHmMu"
+        takes_text = letter in "aAZbBhHmMuP"
         for _ in range(1 if takes_text else ary_len(vm, self) - index if directive.is_starred else directive.repeats):
             if index >= ary_len(vm, self):
                 raise Raise("ArgumentError", "too few arguments")
             value, index = vm.keep(ary_entry(vm, self, index)), index + 1
-            output += _pack_text(vm, directive, value) if takes_text else _pack_number(vm, directive, value)
-    if buffer == Qnil:
-        return new_string(vm, bytes(output), encoding)
-    return str_assign(vm, check_frozen(vm, buffer), bytes(output), str_encoding(vm, buffer))
+            if letter in "pP":
+                output += _pack_pointer(vm, directive, value, pointees).to_bytes(WORD, "little")
+            else:
+                output += _pack_text(vm, directive, value) if takes_text else _pack_number(vm, directive, value)
+    result = new_string(vm, b"", encoding) if buffer == Qnil else check_frozen(vm, buffer)
+    if pointees:
+        ivar_set(vm, result, vm.intern(POINTEES), hidden_array(vm, pointees))
+    return str_assign(vm, result, bytes(output), UTF_8 if encoding == UTF_8 else str_encoding(vm, result))
 
 
 @primitive
@@ -60,6 +76,15 @@ def _move(vm: Machine, output: bytearray, letter: str, count: int) -> None:
         raise Raise("ArgumentError", "X outside of string")
     check_size(vm, length)
     output[length:] = bytes(max(length - len(output), 0))
+
+
+def _pack_pointer(vm: Machine, directive: Directive, value: Value, pointees: list[Value]) -> int:
+    if value == Qnil:
+        return 0
+    pointees.append(string := to_str(vm, value))
+    if directive.letter == "P" and not directive.is_starred and (size := str_len(vm, string)) < directive.repeats:
+        raise Raise("ArgumentError", f"too short buffer for P({size} for {directive.repeats})")
+    return str_ptr(vm, string)
 
 
 def _pack_number(vm: Machine, directive: Directive, value: Value) -> bytes:

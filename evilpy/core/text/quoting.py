@@ -32,7 +32,7 @@ def escaped(char: str, as_unicode: bool) -> str:
     if char in ESCAPES:
         return f"\\{ESCAPES[char]}"
     code = codepoint(char)
-    if not as_unicode or is_stray(char) or code == 0x7F:
+    if not as_unicode or is_stray(char):
         return f"\\x{code:02X}"
     return f"\\u{code:04X}" if code <= 0xFFFF else f"\\u{{{code:X}}}"
 

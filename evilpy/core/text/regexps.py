@@ -206,7 +206,8 @@ def inspect_(vm: Machine, self: Value) -> str:
     if not vm.RRegexp_ptr[self]:
         return any_to_s(vm, self)
     options = regexp_options(vm, self)
-    return f"/{_shown(chars_of(vm, regexp_source(vm, self)))}/{option_letters(options)}{'n' if options & NOENCODING else ''}"
+    letters = option_letters(options) + ("n" if options & NOENCODING else "")
+    return f"/{_shown(chars_of(vm, regexp_source(vm, self)))}/{letters}"
 
 
 @builtin("Regexp#to_s")

@@ -7,11 +7,14 @@ class Regexp
     patterns = Primitive.check_ary(patterns[0]) || patterns if patterns.size == 1
     return /(?!)/ if patterns.empty?
     return try_convert(patterns[0]) || Regexp.new(escape(patterns[0])) if patterns.size == 1
-    Regexp.new(patterns.map { |pattern| try_convert(pattern)&.to_s || escape(pattern) }.join("|"))
+    sources = patterns.map { |pattern| try_convert(pattern)&.to_s || escape(pattern) }
+    encodings = sources.map(&:encoding).uniq - [Encoding::US_ASCII]
+    Primitive.raise(ArgumentError, "incompatible encodings: #{encodings.join(" and ")}") if encodings.size > 1
+    Regexp.new(sources.join("|").force_encoding(encodings[0] || Encoding::US_ASCII))
   end
 
   # CRuby remembers where it has failed, which makes most patterns linear. The library that matches here does not.
-  def self.linear_time?(*) = Primitive.unsupported("Regexp.linear_time?")
+  unsupported self.linear_time?
 
   def match(text, position = 0)
     match = Primitive.regexp_match(self, text, position)
@@ -46,7 +49,7 @@ class MatchData
   def deconstruct_keys(keys)
     captures = named_captures(symbolize_names: true)
     return captures if keys.nil?
-    Primitive.raise(TypeError, "wrong argument type #{keys.class} (expected Array or nil)") unless Array === keys
+    Primitive.raise(TypeError, "wrong argument type #{keys.class} (expected Array)") unless Array === keys
     return {} if keys.size > captures.size
     known = keys.take_while do |key|
       Primitive.raise(TypeError, "wrong argument type #{key.class} (expected Symbol)") unless Symbol === key

@@ -11,7 +11,6 @@ from evilpy.core.text.characters import (
     check_boundary,
     common_encoding,
     find_bytes,
-    is_long,
     is_single_byte,
     like,
     skip_chars,
@@ -21,7 +20,17 @@ from evilpy.core.text.matching import Span, match_spans, search
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import Value
 from evilpy.heap.kernel import kernel
-from evilpy.heap.strings import str_dup, str_len, str_ptr, str_remove, str_replace, str_reserve, str_splice, str_subseq
+from evilpy.heap.strings import (
+    is_long,
+    str_dup,
+    str_len,
+    str_ptr,
+    str_remove,
+    str_replace,
+    str_reserve,
+    str_splice,
+    str_subseq,
+)
 from evilpy.heap.values import has_type
 from evilpy.vm.builtins import Int, Mutable, StringValue, builtin, primitive
 from evilpy.vm.conversions import check_frozen, describe, inspect, to_long, to_str

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from evilpy.core.text.characters import char_width, chars_of, check_valid, find_bytes, like
-from evilpy.core.text.margins import NEWLINE, SPACE, is_blank, without_newline
+from evilpy.core.text.margins import NEWLINE, SPACE, is_only, is_space, without_newline
 from evilpy.core.text.matching import Search, compiled, to_pattern
 from evilpy.heap.arrays import ary_alloc, ary_entry, ary_len, ary_pop, ary_push
 from evilpy.heap.errors import Raise
@@ -28,7 +28,7 @@ def string_split(vm: Machine, string: Value, pattern: Value, limit: Int) -> Valu
     if str_len(vm, string) == 0 or limit == 1:
         return ary_push(vm, fields, str_dup(vm, string)) if str_len(vm, string) else fields
     check_valid(vm, string)
-    if separator == Qnil or _is_only(vm, separator, SPACE):
+    if separator == Qnil or is_only(vm, separator, SPACE):
         rest = _split_at_blanks(vm, string, fields, limit)
     elif has_type(vm, separator, T_STRING):
         rest = _split_at_text(vm, string, separator, fields, limit)
@@ -41,11 +41,6 @@ def string_split(vm: Machine, string: Value, pattern: Value, limit: Int) -> Valu
     return fields
 
 
-@kernel
-def _is_only(vm: Machine, string: Value, byte: int) -> bool:
-    return has_type(vm, string, T_STRING) and str_len(vm, string) == 1 and vm.byte[str_ptr(vm, string)] == byte
-
-
 # Each of these adds every field but the last, and gives the byte offset of that one.
 
 
@@ -54,7 +49,7 @@ def _split_at_blanks(vm: Machine, string: Value, fields: Value, limit: int) -> i
     pointer, start = str_ptr(vm, string), 0
     for offset in range(str_len(vm, string)):
         byte = vm.byte[pointer + offset]
-        if byte <= SPACE and is_blank(byte):
+        if byte <= SPACE and is_space(byte):
             if offset > start:
                 if ary_len(vm, fields) == limit - 1:
                     break
@@ -103,7 +98,7 @@ def string_lines(vm: Machine, string: Value, separator: StringValue | None, chom
         found = find_bytes(vm, string, separator, start)
         end = following = str_len(vm, string) if found < 0 else found + str_len(vm, separator)
         if chomp and found >= 0:
-            end = max(without_newline(vm, string, end), start) if _is_only(vm, separator, NEWLINE) else found
+            end = max(without_newline(vm, string, end), start) if is_only(vm, separator, NEWLINE) else found
         ary_push(vm, lines, str_subseq(vm, string, start, end - start))
         start = following
     return lines

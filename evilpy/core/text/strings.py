@@ -4,11 +4,8 @@ from __future__ import annotations
 
 from evilpy.core.objects.primitives import done_recursing, recursing
 from evilpy.core.text.characters import (
-    ENCODING_NAMES,
-    SHORT,
     char_count,
     char_width,
-    chars_between,
     check_size,
     encode_codepoint,
     invalid_bytes,
@@ -16,7 +13,6 @@ from evilpy.core.text.characters import (
     widened,
 )
 from evilpy.core.text.encodings import EncodingIndex
-from evilpy.core.text.quoting import quoted
 from evilpy.heap.errors import Raise
 from evilpy.heap.hashing import str_hash
 from evilpy.heap.heap import Value
@@ -27,6 +23,7 @@ from evilpy.heap.strings import (
     CODERANGE_7BIT,
     CODERANGE_BROKEN,
     CODERANGE_UNKNOWN,
+    is_long,
     new_string,
     str_alloc,
     str_append,
@@ -47,7 +44,6 @@ from evilpy.heap.strings import (
     str_set_encoding,
     str_set_len,
     str_subseq,
-    str_text,
 )
 from evilpy.heap.values import fixnum, freeze, has_type, is_frozen, is_immediate, is_truthy
 from evilpy.model.classes import class_name
@@ -161,14 +157,6 @@ def freeze_(vm: Machine, self: Value) -> Value:
     return freeze(vm, self)
 
 
-@builtin("String#to_sym", "String#intern")
-def to_sym(vm: Machine, self: Value) -> Value:
-    if str_coderange(vm, self) == CODERANGE_BROKEN:
-        encoding = ENCODING_NAMES[str_encoding(vm, self)]
-        raise Raise("EncodingError", f"invalid symbol in encoding {encoding} :{quoted(vm, self)}")
-    return vm.dynamic_symbol(str_text(vm, self))
-
-
 # Measuring and comparing
 
 
@@ -217,11 +205,11 @@ def hash_(vm: Machine, self: Value) -> Int:
 def str_cmp(vm: Machine, string: Value, other: Value) -> int:
     size, other_size = str_len(vm, string), str_len(vm, other)
     left, right, common = str_ptr(vm, string), str_ptr(vm, other), min(size, other_size)
-    for offset in range(min(common, SHORT)):
+    if is_long(common) and not vm.same_bytes(left, right, common):
+        return 1 if vm.read(left, common) > vm.read(right, common) else -1
+    for offset in range(0 if is_long(common) else common):
         if vm.byte[left + offset] != vm.byte[right + offset]:
             return 1 if vm.byte[left + offset] > vm.byte[right + offset] else -1
-    if common > SHORT and not vm.same_bytes(left, right, common):
-        return 1 if vm.read(left, common) > vm.read(right, common) else -1
     difference = size - other_size
     if difference == 0 and not is_ascii(vm, string):
         difference = str_encoding(vm, string) - str_encoding(vm, other)
@@ -367,7 +355,10 @@ def string_ord(vm: Machine, self: Value) -> Int:
     width = char_width(vm, self, 0)
     if width == 1:
         raise invalid_bytes(vm, self)
-    return ord(chars_between(vm, self, 0, width)[0])
+    code = lead & 0x7F >> width
+    for offset in range(1, width):
+        code = code << 6 | vm.byte[str_ptr(vm, self) + offset] & 0x3F
+    return code
 
 
 @builtin("String#chr")

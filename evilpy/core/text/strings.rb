@@ -2,6 +2,7 @@
 
 class String
   include Comparable
+  unsupported crypt
 
   def each_byte
     return to_enum(:each_byte) { bytesize } unless block_given?
@@ -13,8 +14,8 @@ class String
     self
   end
 
-  def bytes(&block)
-    return each_byte(&block) if block_given?
+  def bytes
+    return each_byte { |byte| yield byte } if block_given?
     bytes = []
     bytes << Primitive.string_getbyte(self, bytes.size) while bytes.size < Primitive.string_bytesize(self)
     bytes
@@ -31,8 +32,8 @@ class String
     self
   end
 
-  def chars(&block)
-    return each_char(&block) if block_given?
+  def chars
+    return each_char { |char| yield char } if block_given?
     chars = []
     offset = 0
     while (char = Primitive.string_char_at(self, offset))
@@ -65,9 +66,13 @@ class String
     RubyVM::Pieces.give(self, Primitive.string_lines(self, separator, chomp), &block)
   end
 
-  def split(pattern = nil, limit = 0, &block)
-    RubyVM::Pieces.give(self, Primitive.string_split(self, pattern, limit), &block)
+  def split(pattern = nil, limit = 0)
+    fields = Primitive.string_split(self, Primitive.same(pattern, nil) ? $; : pattern, limit)
+    block_given? ? RubyVM::Pieces.give(self, fields) { |field| yield field } : fields
   end
+
+  def chomp(separator = $/) = Primitive.string_chomp(self, separator)
+  def chomp!(separator = $/) = Primitive.string_chomp_in_place(self, separator)
 
   def upto(last, exclusive = false)
     return to_enum(:upto, last, exclusive) unless block_given?

@@ -2,7 +2,8 @@
 
 class String
   def sub(pattern, replacement = Primitive.undefined, &block)
-    RubyVM::Substitution.run(self, pattern, replacement, 1, &block) || Primitive.string_copy(self)
+    copy = Primitive.string_copy(self)
+    RubyVM::Substitution.run(copy, pattern, replacement, 1, &block) || copy
   end
 
   def sub!(pattern, replacement = Primitive.undefined, &block)

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+from evilpy.core.text.characters import ENCODING_NAMES
+from evilpy.core.text.quoting import quoted
 from evilpy.core.text.strings import str_cmp
 from evilpy.heap.arrays import ary_entry
-from evilpy.heap.heap import STATE, Value
+from evilpy.heap.errors import Raise
+from evilpy.heap.hashing import str_hash
+from evilpy.heap.heap import STATE, WORD, Value
 from evilpy.heap.id_table import id_serial
 from evilpy.heap.kernel import kernel
-from evilpy.heap.strings import str_dup
+from evilpy.heap.strings import CODERANGE_BROKEN, str_coderange, str_dup, str_encoding, str_equal, str_text
 from evilpy.heap.values import fixnum, type_of
 from evilpy.vm.builtins import builtin, primitive
 from evilpy.vm.machine import Machine
+from structs.evilvm import RECENT_SYMBOLS, scratch_state
+from structs.layout import offsetof
 from structs.ruby26 import ID_ENTRY_UNIT, SPECIAL_SHIFT, SYMBOL_FLAG, T_SYMBOL, Qnil
 
 
@@ -33,7 +39,39 @@ def to_s(vm: Machine, self: Value) -> Value:
     return str_dup(vm, symbol_text(vm, self))
 
 
-@builtin("Symbol#to_sym")
+@builtin("String#to_sym", "String#intern")
+@kernel
+def string_to_sym(vm: Machine, self: Value) -> Value:
+    """Only Python can look a name up, so machine code relies on a small cache of its answers."""
+    if vm.tampered:
+        return _look_up(vm, self)
+    symbol = vm.recent_symbols[_cache_place(vm, self)]
+    return symbol if symbol != 0 and str_equal(vm, symbol_text(vm, symbol), self) else _look_up(vm, self)
+
+
+@kernel
+def _cache_place(vm: Machine, name: Value) -> int:
+    return str_hash(vm, name) % RECENT_SYMBOLS * WORD
+
+
+def _look_up(vm: Machine, name: Value) -> Value:
+    if str_coderange(vm, name) == CODERANGE_BROKEN:
+        encoding = ENCODING_NAMES[str_encoding(vm, name)]
+        raise Raise("EncodingError", f"invalid symbol in encoding {encoding} :{quoted(vm, name)}")
+    symbol = vm.recent_symbols[_cache_place(vm, name)] = vm.dynamic_symbol(str_text(vm, name))
+    return symbol
+
+
+def install(vm: Machine) -> None:
+    def forget() -> None:
+        start = offsetof(scratch_state, "recent_symbols")
+        vm.scratch.bytes[start : start + RECENT_SYMBOLS * WORD] = bytes(RECENT_SYMBOLS * WORD)
+
+    vm.collector.weak_holders.append(forget)
+    vm.on_reset.append(forget)
+
+
+@builtin("Symbol#to_sym", "Symbol#intern")
 @kernel
 def to_sym(vm: Machine, self: Value) -> Value:
     return self

@@ -9,11 +9,13 @@ from collections.abc import Iterator
 from itertools import islice, repeat
 
 from evilpy.core.text.characters import check_size
-from evilpy.core.text.pack_directives import BASE64, FLOAT_CODES, Directive, directives
+from evilpy.core.text.pack_directives import BASE64, FLOAT_CODES, POINTEES, Directive, directives
+from evilpy.heap.arrays import ary_values
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import WORD, Value
 from evilpy.heap.numbers import new_float, new_integer
-from evilpy.heap.strings import BINARY, US_ASCII, new_string, str_len, str_ptr
+from evilpy.heap.strings import BINARY, US_ASCII, new_string, str_bytes, str_len, str_ptr
+from evilpy.model.ivars import ivar_get
 from evilpy.vm.builtins import Bytes, Int, builtin, primitive
 from evilpy.vm.machine import Machine
 from structs.ruby26 import Qnil
@@ -28,7 +30,7 @@ class Unpacker:
         self.vm, self.length, self.start = vm, str_len(vm, string), str_ptr(vm, string)
         if not 0 <= offset <= self.length:
             raise Raise("ArgumentError", "offset can't be negative" if offset < 0 else "offset outside of string")
-        self.position, self.pads = offset, pads
+        self.string, self.position, self.pads = string, offset, pads
 
     @property
     def left(self) -> int:
@@ -49,6 +51,9 @@ class Unpacker:
             elif directive.letter in "Uw":
                 numbers = self._codepoints() if directive.letter == "U" else self._compressed()
                 yield from (new_integer(self.vm, number) for number in islice(numbers, count))
+            elif directive.letter in "pP":
+                most = min(1 if directive.letter == "P" else count, self.left // WORD)
+                yield from (self._pointee(count if directive.letter == "P" else None) for _ in range(most))
             elif directive.size or directive.letter in FLOAT_CODES:
                 yield from self._numbers(directive, count)
             else:
@@ -74,6 +79,18 @@ class Unpacker:
         if self.pads and not directive.is_starred:
             check_size(self.vm, (count - present) * WORD)
             yield from repeat(Qnil, count - present)
+
+    def _pointee(self, size: int | None) -> Value:
+        """As in CRuby, only a pointer that pack put into this string is followed."""
+        vm = self.vm
+        if not (pointer := int.from_bytes(self.take(WORD), "little")):
+            return Qnil
+        pointees = ivar_get(vm, self.string, vm.intern(POINTEES))
+        for pointee in () if pointees == Qnil else ary_values(vm, pointees):
+            if str_ptr(vm, pointee) == pointer:
+                data = str_bytes(vm, pointee)
+                return new_string(vm, data.partition(b"\0")[0] if size is None else data[:size], BINARY)
+        raise Raise("ArgumentError", f"{'no' if pointees == Qnil else 'non'} associated pointer")
 
     def _codepoints(self) -> Iterator[int]:
         while lead := self.take(1):
