@@ -147,11 +147,20 @@ def to_long(vm: Machine, value: Value) -> int:
 def _slow_to_long(vm: Machine, value: Value) -> int:
     if value == Qnil:
         raise Raise("TypeError", "no implicit conversion from nil to integer")
-    if is_float(vm, value) and math.isfinite(real := float_value(vm, value)) and abs(real) >= 1 << 63:
-        raise Raise("RangeError", f"float {real:.10g} out of range of integer")
+    if is_float(vm, value) and not abs(real := float_value(vm, value)) < 1 << 63:
+        shown = f"{real:.10g}".replace("inf", "Inf").replace("nan", "NaN")
+        raise Raise("RangeError", f"float {shown} out of range of integer")
     number = to_int(vm, value)
     if not -(1 << 63) <= number < 1 << 63:
         raise Raise("RangeError", "bignum too big to convert into 'long'")
+    return number
+
+
+@kernel
+def check_c_int(number: int) -> int:
+    """The rest of NUM2INT: it must fit in 32 bits."""
+    if not -(1 << 31) <= number < 1 << 31:
+        raise Raise("RangeError", f"integer {number} too {'small' if number < 0 else 'big'} to convert to 'int'")
     return number
 
 
