@@ -85,7 +85,8 @@ class Evaluator:
             with self.vm.looking() as machine:
                 ep = self._environment(machine)
                 klass = class_of(machine, machine.env_self[ep])
-                method = search_method(machine, klass, klass, machine.intern(name))
+                known = machine.known_id(name)
+                method = search_method(machine, klass, klass, known) if known else None
                 return bool(find_variable(machine, ep, name) or (method and method.kind != CFUNC))
         except RubyError:
             return False  # the verbs are what can explain and mend such a heap

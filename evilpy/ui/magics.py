@@ -75,7 +75,7 @@ class Notebook:
     @no_var_expand
     @output_can_be_silenced
     def ruby(self, line: str, cell: str | None = None) -> object:
-        """`%%ruby` runs a cell of Ruby, with any verbs among its lines. `%ruby CODE` gives Python the value, as a Ref."""
+        """`%%ruby` runs a cell of Ruby, with any verbs among its lines. `%ruby CODE` gives Python a Ref."""
         with self._cell() as session:
             if cell is not None:
                 return self._last_of(replies(session, f"{line}\n{cell}" if line.strip() else cell))

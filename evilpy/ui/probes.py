@@ -45,9 +45,10 @@ def operators(vm: VM) -> Operators:
         word = result.address + result.flags.index(each.flag) * FLAG_SIZE
         writes = [edit for edit in vm.journal if edit.address - FLAG_SIZE < word < edit.address + len(edit.after)]
         if place := vm.machine.operators.set_by.get((each.class_name, each.flag)):
-            each.set_by = f"{place}; now {each.set_by or 'undefined'}"
+            now = "" if place in each.set_by else f", and the method is now {each.set_by or 'undefined'}"
+            each.set_by = f"set at {place}{now}"
         elif writes:
-            each.set_by = f"{writes[-1].location}, by a write to the flag itself"
+            each.set_by = f"set at {writes[-1].location}, by a write to the flag itself"
     return result
 
 

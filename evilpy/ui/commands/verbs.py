@@ -48,6 +48,7 @@ def _run(verb: Verb, arguments: Sequence[str], form: str | None, **options: Any)
     with redirect_stdout(sys.stderr if form else sys.stdout):
         if verb.takes == "source":
             open_source(session, code, source, write, libruby)
+            session.inspector.source.name = source or "-e"
         result = verb.run(session, call)
     print_result(result, form)
     if isinstance(result, Verdict) and result.problems:

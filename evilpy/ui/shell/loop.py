@@ -18,11 +18,11 @@ LONG_STATEMENT = 50
 
 def complain(text: str) -> None:
     if sys.stdout.isatty():
-        from evilpy.ui.document import lines
+        from evilpy.ui.document import Line, Span, lines
         from evilpy.ui.terminal import show
 
         first, _, rest = text.partition("\n")
-        show(lines(first, "red") + (lines(rest) if rest else []))
+        show([Line(Span(first, "red")), *(lines(rest) if rest else [])])
     else:
         click.echo(harmless(text))
 

@@ -14,7 +14,7 @@ from prompt_toolkit import PromptSession
 from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
-from prompt_toolkit.filters import has_completions, has_focus
+from prompt_toolkit.filters import Condition, has_completions, has_focus
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
@@ -64,6 +64,7 @@ class Prompt(Completer):
         self.session = session
         self.background = ThreadPoolExecutor(max_workers=1)
         self.is_warming = False
+        self.offered = ""  # what the tour has typed for the reader
         self.terminal: PromptSession[str] = PromptSession(
             history=open_history(),
             lexer=Highlighter(),
@@ -112,6 +113,10 @@ class Prompt(Completer):
             else:
                 buffer.validate_and_handle()
 
+        @keys.add("c-d", filter=Condition(lambda: self.terminal.default_buffer.text == self.offered))
+        def leave(event: KeyPressEvent) -> None:
+            event.app.exit(exception=EOFError)
+
         @keys.add("escape", "enter")
         def go_on(event: KeyPressEvent) -> None:
             event.current_buffer.newline()
@@ -133,6 +138,7 @@ class Prompt(Completer):
 
     def ask(self, default: str = "") -> str:
         """Ctrl-C drops the line, and Ctrl-D raises EOFError."""
+        self.offered = default
         try:
             return self.terminal.prompt(self.message(), default=default)
         except KeyboardInterrupt:

@@ -99,7 +99,7 @@ def _turnover(diff: Diff) -> Document:
 
 
 def _examples(title: str, examples: list[Summary], total: dict[str, Tally]) -> Document:
-    listed: Document = [Line(label(example)) for example in examples[:8]]
+    listed: Document = [Line(label(example)) for example in examples if example.class_name][:8]
     others = more(sum(tally.count for tally in total.values()) - len(listed))
     return [Section(strong(title), listed + others, folded=True)] if listed else []
 
@@ -111,8 +111,8 @@ def _diff(diff: Diff) -> Document:
         document += tallies("Born, and still there in the third", diff.survivors) or [Line("None of the born survive.")]
         document += [Section(strong("Who holds the survivors"), [holder_table(diff.holders)])] if diff.holders else []
         return document + notes(diff.notes)
-    changes = [part for each in diff.changes for part in change(each)]
-    unlisted = more(sum(tally.count for tally in diff.changed.values()) - len(changes), "objects")
+    changes = [part for each in diff.changes if each.object.class_name for part in change(each)]
+    unlisted = more(sum(tally.count for tally in diff.changed.values()) - len(changes), "(internal, or past the limit)")
     document += [Section(strong("Changed"), changes + unlisted)] if changes else []
     document += _examples("Born", diff.born_examples, diff.born) + _examples("Died", diff.died_examples, diff.died)
     return document + notes(diff.notes)

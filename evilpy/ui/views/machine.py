@@ -24,10 +24,10 @@ def _operators(result: Operators) -> Document:
     ]
     titles = ["", "BOP_", *(SHORT_NAMES.get(name, name) for name in result.classes)]
     setters: list[list[Cell]] = [[bad(f"{each.class_name}#{each.operator}"), each.set_by] for each in result.redefined]
-    verdict = Section(strong("Set by"), [Table("<<", setters)])
+    verdict = Section(strong("Who set them"), [Table("<<", setters)])
     return [
-        heading("ruby_vm_redefined_flag", f"at {result.address:#x}", "a word for each operator, a bit for each class"),
-        Section(strong("Bits"), [Table("<" * len(titles), rows, titles)], folded=not setters),
+        heading("ruby_vm_redefined_flag", f"at {result.address:#x}", "a row is a word, and a class a bit"),
+        Section(strong("Bits"), [Table("<?" + "<" * len(result.classes), rows, titles)], folded=not setters),
         *([verdict] if setters else [Line(), Line("No operator is redefined: every fast path is open.")]),
     ]
 

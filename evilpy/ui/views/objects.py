@@ -41,10 +41,11 @@ def _meaning(row: Row) -> Cell:
 
 def _unused(block: Block, start: int, end: int) -> Iterator[list[Cell]]:
     """Split at a word's edge, so that the lines after it start on one."""
+    name = "(cut short)" if block.omitted and end == len(block.raw) else "(unused)"
     edge = min(-(-start // WORD) * WORD, end)
     pieces = [(first, last) for first, last in ((start, edge), (edge, end)) if last > first]
     for index, (first, last) in enumerate(pieces):
-        yield from _byte_lines(first, block.raw[first:last], "dim", [dim("" if index else "(unused)"), "", ""])
+        yield from _byte_lines(first, block.raw[first:last], "dim", [dim("" if index else name), "", ""])
 
 
 def _field_lines(block: Block, is_slot: bool) -> Iterator[list[Cell]]:
@@ -102,7 +103,7 @@ def _bits(row: Row) -> Section:
 
 def _block(block: Block, is_slot: bool) -> Document:
     place = f" at {block.address:#x}" if block.address else ""
-    arms = [f"{union} holds {arm}" for union, arm in block.arms.items()]
+    arms = [f"live arm {union}.{arm}" for union, arm in list(block.arms.items())[-1:]]  # the innermost names the rest
     details = [f"{block.c_type}{place}", counted(block.size, "byte"), *arms]
     if block.pointer and block.pointer != block.name:
         details.append(f"from {block.pointer}")
