@@ -53,8 +53,11 @@ def parse_digits(digits: bytes, base: int) -> int:
 
 
 def float_text(number: float) -> str:
-    """Float#to_s. Python's repr picks the same digits, and turns to an exponent at the same sizes."""
+    """Float#to_s. Python's repr picks the same digits, but turns to an exponent one digit later."""
     if not math.isfinite(number):
         return "NaN" if math.isnan(number) else "Infinity" if number > 0 else "-Infinity"
     mantissa, marker, exponent = repr(number).partition("e")
+    if 1e15 <= abs(number) < 1e16 and number.is_integer():
+        mantissa, marker, exponent = f"{number:.15e}".partition("e")
+        mantissa = mantissa.rstrip("0").rstrip(".")
     return f"{mantissa}{'' if '.' in mantissa else '.0'}{marker}{exponent}"

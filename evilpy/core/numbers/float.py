@@ -17,7 +17,7 @@ from evilpy.heap.numbers import float_value, integer_value, is_float, new_float,
 from evilpy.heap.values import fixnum, type_of
 from evilpy.model.constants import const_store
 from evilpy.vm.builtins import Ascii, BigInt, Name, builtin, primitive
-from evilpy.vm.conversions import inspect, to_hash, to_long, to_name
+from evilpy.vm.conversions import check_c_int, inspect, to_hash, to_long, to_name
 from evilpy.vm.machine import Machine
 from structs.ruby26 import FIXNUM_FLAG, FLONUM_FLAG, FLONUM_MASK, T_HASH, T_STRING, T_SYMBOL, Qnil, Qundef
 
@@ -223,7 +223,7 @@ def rounded_quotient(vm: Machine, number: BigInt, divisor: BigInt, mode: Name) -
 
 
 def _round_to(vm: Machine, number: Value, digits: Value, mode: str) -> Value:
-    places = 0 if digits == Qundef else _to_c_int(to_long(vm, digits))
+    places = 0 if digits == Qundef else check_c_int(to_long(vm, digits))
     if not is_float(vm, number):
         return number if places >= 0 else _round_ratio(vm, integer_value(vm, number), 1, -places, mode)
     real = float_value(vm, number)
@@ -232,12 +232,6 @@ def _round_to(vm: Machine, number: Value, digits: Value, mode: str) -> Value:
     if places > 0:
         return new_float(vm, _round_fraction(real, places, mode))
     return _round_ratio(vm, *check_finite(real).as_integer_ratio(), -places, mode)
-
-
-def _to_c_int(number: int) -> int:
-    if not -(1 << 31) <= number < 1 << 31:
-        raise Raise("RangeError", f"integer {number} too {'big' if number > 0 else 'small'} to convert to 'int'")
-    return number
 
 
 def _round_ratio(vm: Machine, number: int, divisor: int, zeros: int, mode: str) -> Value:
