@@ -44,7 +44,7 @@ def _is_own_identity(heap: Heap, key: Value) -> bool:
 
 
 @kernel
-def is_flat_array(heap: Heap, array: Value) -> bool:
+def _is_flat_array(heap: Heap, array: Value) -> bool:
     """Whether no element has to be asked for its hash code."""
     length = ary_len(heap, array)
     for address in range(ary_ptr(heap, array), ary_ptr(heap, array) + length * WORD, WORD):
@@ -54,7 +54,7 @@ def is_flat_array(heap: Heap, array: Value) -> bool:
 
 
 @kernel
-def flat_array_hash(heap: Heap, array: Value) -> int:
+def _flat_array_hash(heap: Heap, array: Value) -> int:
     code = ary_len(heap, array)
     for address in range(ary_ptr(heap, array), ary_ptr(heap, array) + code * WORD, WORD):
         element = heap.word[address]
@@ -63,7 +63,7 @@ def flat_array_hash(heap: Heap, array: Value) -> int:
 
 
 @kernel
-def are_flat_eql(heap: Heap, array: Value, other: Value) -> bool:
+def _are_flat_eql(heap: Heap, array: Value, other: Value) -> bool:
     length = ary_len(heap, array)
     if length != ary_len(heap, other):
         return False
@@ -84,7 +84,7 @@ def _is_flat_key(heap: Heap, key: Value) -> bool:
     """A key such as [x, y], while Array#hash is the core library's."""
     if not has_type(heap, key, T_ARRAY) or heap.klass[key] != heap.cArray:
         return False
-    return heap.vm_redefined_flag[HASH_REDEFINED] & ARRAY_BIT == 0 and is_flat_array(heap, key)
+    return heap.vm_redefined_flag[HASH_REDEFINED] & ARRAY_BIT == 0 and _is_flat_array(heap, key)
 
 
 @kernel
@@ -100,17 +100,21 @@ def any_hash(heap: Heap, key: Value) -> int:
     if is_plain_string(heap, key):
         return str_hash(heap, key)
     if _is_flat_key(heap, key):
-        return flat_array_hash(heap, key)
+        return _flat_array_hash(heap, key)
     return heap.call_hash(key) & CODE_MASK
+
+
+@kernel
+def are_plainly_eql(heap: Heap, key: Value, other: Value) -> bool:
+    """Whether two different objects are strings or flat arrays with the same contents."""
+    if _is_flat_key(heap, key):
+        return _is_flat_key(heap, other) and _are_flat_eql(heap, key, other)
+    return _are_equal_strings(heap, key, other)
 
 
 @kernel
 def any_eql(heap: Heap, key: Value, other: Value) -> bool:
     """For two different words with the same hash code."""
-    if is_plain_string(heap, key) and is_plain_string(heap, other):
-        return str_equal(heap, key, other)
-    if is_immediate(key) and is_immediate(other):
-        return False
-    if _is_flat_key(heap, key) and _is_flat_key(heap, other):
-        return are_flat_eql(heap, key, other)
+    if is_plain_key(heap, key) and is_plain_key(heap, other):
+        return are_plainly_eql(heap, key, other)
     return heap.call_eql(key, other)

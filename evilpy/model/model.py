@@ -12,6 +12,7 @@ class Model(SymbolTable):
 
     cBasicObject = cObject = cModule = cClass = mKernel = mComparable = mEnumerable = 0
     cNilClass = cTrueClass = cFalseClass = cNumeric = cRange = cProc = cBinding = cRegexp = cMatchData = cStruct = 0
+    cEnumerator = 0  # made by the core library
     cException = 0
 
     def __init__(self, limit: int) -> None:

@@ -145,10 +145,28 @@ def last(vm: Machine, self: Value, count: Value = Qundef) -> Value:
 
 
 @builtin("Array#<<")
-@primitive
 @kernel
 def array_push(vm: Machine, self: Mutable, value: Value) -> Value:
     return ary_push(vm, self, value)
+
+
+@builtin("Array#push", "Array#append")
+@kernel
+def push(vm: Machine, self: Mutable, *values: Value) -> Value:
+    ary_reserve(vm, self, ary_len(vm, self) + len(values))  # so that nothing can fail halfway
+    for value in values:
+        ary_push(vm, self, value)
+    return self
+
+
+@builtin("Array#unshift", "Array#prepend")
+@kernel
+def unshift(vm: Machine, self: Mutable, *values: Value) -> Value:
+    if len(values) == 1:
+        return ary_unshift(vm, self, values[0])
+    for value in reversed(values):
+        ary_unshift(vm, self, value)
+    return self
 
 
 @builtin("Array#pop")
@@ -202,12 +220,6 @@ def array_delete_at(vm: Machine, self: Value, index: Int) -> Value:
     vm.copy(address, address + WORD, (size - index - 1) * WORD)
     ary_resize(vm, self, size - 1)
     return value
-
-
-@primitive
-@kernel
-def array_unshift(vm: Machine, array: Mutable, value: Value) -> Value:
-    return ary_unshift(vm, array, value)
 
 
 @primitive

@@ -37,7 +37,7 @@ class Array
       element = yield element if block_given?
       pair = Primitive.check_ary(element)
       unless pair
-        Primitive.raise(TypeError, "wrong element type #{Primitive.class_of(element)} (expected array) at #{index}")
+        Primitive.raise(TypeError, "wrong element type #{Primitive.class_of(element)} at #{index} (expected array)")
       end
       unless pair.size == 2
         Primitive.raise(ArgumentError, "wrong array length at #{index} (expected 2, was #{pair.size})")
@@ -46,21 +46,6 @@ class Array
     end
     result
   end
-
-  def push(value = Primitive.undefined, *others)
-    return Primitive.check_frozen(self) if Primitive.is_undefined(value)
-    Primitive.array_push(self, value)
-    others.empty? ? self : Primitive.array_append(self, others)
-  end
-  alias append push
-
-  def unshift(value = Primitive.undefined, *others)
-    return Primitive.check_frozen(self) if Primitive.is_undefined(value)
-    index = others.size
-    Primitive.array_unshift(self, others[index]) while (index -= 1) >= 0
-    Primitive.array_unshift(self, value)
-  end
-  alias prepend unshift
 
   def concat(other = Primitive.undefined, *others)
     return Primitive.check_frozen(self) if Primitive.is_undefined(other)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from evilpy.heap.arrays import ary_len, ary_ptr
-from evilpy.heap.hashing import any_hash, are_flat_eql, flat_array_hash, is_flat_array, is_plain_string, mix
+from evilpy.heap.hashing import any_hash, are_plainly_eql, is_plain_key, is_plain_string, mix
 from evilpy.heap.heap import WORD, Value
 from evilpy.heap.kernel import kernel
 from evilpy.heap.numbers import is_float
@@ -46,13 +46,27 @@ def array_quick_equal(vm: Machine, array: Value, other: Value) -> Value:
 @primitive
 @kernel
 def array_quick_hash(vm: Machine, array: Value) -> Value:
-    return fixnum(flat_array_hash(vm, array)) if is_flat_array(vm, array) else Qnil
+    """Nil if some element has to be asked."""
+    code = ary_len(vm, array)
+    for address in range(ary_ptr(vm, array), ary_ptr(vm, array) + code * WORD, WORD):
+        if not is_plain_key(vm, vm.word[address]):
+            return Qnil
+        code = hash_fold(vm, code, vm.word[address])
+    return fixnum(code)
 
 
 @primitive
 @kernel
 def array_quick_eql(vm: Machine, array: Value, other: Value) -> bool:
-    return is_flat_array(vm, array) and is_flat_array(vm, other) and are_flat_eql(vm, array, other)
+    """False if they differ, and also if some element has to be asked."""
+    size = ary_len(vm, array)
+    if size != ary_len(vm, other):
+        return False
+    for offset in range(0, size * WORD, WORD):
+        left, right = vm.word[ary_ptr(vm, array) + offset], vm.word[ary_ptr(vm, other) + offset]
+        if left != right and not are_plainly_eql(vm, left, right):
+            return False
+    return True
 
 
 @primitive

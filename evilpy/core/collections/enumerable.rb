@@ -215,7 +215,7 @@ module Enumerable
   def sum(total = 0) = RubyVM::Enumerables.sum(self, total) { |value| block_given? ? yield(value) : value }
 
   def each_with_index(*arguments)
-    return Primitive.enumerator_sized(self, :each_with_index, *arguments) unless block_given?
+    return Primitive.enumerator_new(self, :each_with_index, arguments, true) unless block_given?
     index = -1
     if arguments.empty?
       each { |*values| yield Primitive.values_pack(values), index += 1 }
@@ -232,13 +232,13 @@ module Enumerable
   end
 
   def each_entry(*arguments)
-    return Primitive.enumerator_sized(self, :each_entry, *arguments) unless block_given?
+    return Primitive.enumerator_new(self, :each_entry, arguments, true) unless block_given?
     each(*arguments) { |*values| yield Primitive.values_pack(values) }
     self
   end
 
   def reverse_each(*arguments)
-    return Primitive.enumerator_sized(self, :reverse_each, *arguments) unless block_given?
+    return Primitive.enumerator_new(self, :reverse_each, arguments, true) unless block_given?
     to_a(*arguments).reverse_each { |value| yield value }
     self
   end
@@ -326,7 +326,8 @@ module RubyVM::Enumerables
 
   # Without a block nobody can read $~, so grep leaves it alone.
   def self.matches?(pattern, value, sets_match)
-    !sets_match && Regexp === pattern && (String === value || Symbol === value) ? pattern.match?(value) : pattern === value
+    return pattern === value if sets_match || !(Regexp === pattern)
+    pattern.match?(Symbol === value ? value : Primitive.check_str(value))
   end
 
   def self.sum(enumerable, total)

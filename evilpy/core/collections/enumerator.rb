@@ -45,19 +45,24 @@ class Enumerator
   end
 
   def each(*more, &block)
-    Primitive.raise(ArgumentError, "uninitialized enumerator") unless @method
-    return more.empty? ? self : Primitive.enumerator_new(@receiver, @method, @arguments + more, nil) unless block
-    @receiver.__send__(@method, *@arguments, *more, **@keywords, &block)
+    receiver = Primitive.enumerator_call(self, 0)
+    method = Primitive.enumerator_call(self, 1) || Primitive.raise(ArgumentError, "uninitialized enumerator")
+    arguments = Primitive.enumerator_call(self, 2)
+    arguments += more unless more.empty?
+    return more.empty? ? self : Primitive.enumerator_new(receiver, method, arguments, nil) unless block_given?
+    keywords = Primitive.enumerator_call(self, 4)
+    return receiver.__send__(method, *arguments, **keywords, &block) if keywords || arguments.size > 1
+    arguments.empty? ? receiver.__send__(method, &block) : receiver.__send__(method, arguments[0], &block)
   end
 
   def size
     size = @size
-    Symbol === size ? RubyVM::Enumerables.size_of(@receiver) : size.respond_to?(:call) ? size.call : size
+    Primitive.same(size, true) ? RubyVM::Enumerables.size_of(@receiver) : size.respond_to?(:call) ? size.call : size
   end
 
   def with_index(offset = Primitive.undefined)
-    return Primitive.enumerator_sized(self, :with_index, *([offset] unless Primitive.is_undefined(offset))) unless block_given?
-    index = (Primitive.is_undefined(offset) || offset.nil? ? 0 : Primitive.to_int(offset)) - 1
+    return Primitive.enumerator_new(self, :with_index, Primitive.is_undefined(offset) ? [] : [offset], true) unless block_given?
+    index = (Primitive.is_undefined(offset) || offset.nil? ? 0 : Integer === offset ? offset : Primitive.to_int(offset)) - 1
     each { |*values| yield Primitive.values_pack(values), index += 1 }
   end
 

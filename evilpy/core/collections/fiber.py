@@ -206,6 +206,7 @@ def _switch(vm: Machine, context: Context, message: Message) -> Value:
     else:
         context.thread.run = partial(_run, vm, context, message)
         reply = start_on_fresh_stack(context.thread)[0]
+    vm.interrupt[0] = 1  # only a safepoint of its own drops this fiber's handles, and other fibers may take them all
     if isinstance(reply, Unwind):
         vm.keep(getattr(reply, "exception", 0))
         raise reply

@@ -4,14 +4,14 @@ class Fiber
   allocator T_DATA
 
   def self.current = Primitive.fiber_current
-  def self.[](key) = Primitive.enumerator_field(current, :storage)&.[](RubyVM::Fibers.key(key))
+  def self.[](key) = (Primitive.enumerator_field(current, :storage) || {})[Primitive.struct_name(key)]
   def self.blocking? = current.blocking? && 1
   def self.scheduler = nil
   def self.current_scheduler = nil
   unsupported self.set_scheduler, self.schedule
 
   def self.[]=(key, value)
-    current.storage = current.storage.merge(RubyVM::Fibers.key(key) => value).compact
+    current.storage = current.storage.merge(Primitive.struct_name(key) => value).compact
   end
 
   def self.blocking
@@ -73,11 +73,6 @@ class Fiber
 end
 
 module RubyVM::Fibers
-  def self.key(key)
-    return key if Symbol === key
-    Primitive.check_str(key)&.to_sym || Primitive.raise(TypeError, "wrong argument type #{Primitive.class_of(key)} (expected Symbol)")
-  end
-
   def self.check_current(fiber)
     return if Primitive.same(fiber, Fiber.current)
     Primitive.raise(ArgumentError, "Fiber storage can only be accessed from the Fiber it belongs to")
@@ -86,7 +81,7 @@ module RubyVM::Fibers
   # A copy that is never changed, so that new fibers can share it.
   def self.storage(storage)
     return if storage.nil?
-    Primitive.raise(ArgumentError, "storage must be a hash") unless Hash === storage
+    Primitive.raise(TypeError, "storage must be a hash") unless Hash === storage
     Primitive.raise(FrozenError, "storage must not be frozen") if storage.frozen?
     storage.each_key do |key|
       Primitive.raise(TypeError, "wrong argument type #{Primitive.class_of(key)} (expected Symbol)") unless Symbol === key

@@ -116,7 +116,7 @@ class Hash
   alias has_value? value?
 
   def assoc(wanted)
-    RubyVM::Hashes.find(self) { |key, _| Primitive.same(wanted, key) || (!Primitive.hash_by_identity(self) && wanted == key) }
+    RubyVM::Hashes.find(self) { |key, _| Primitive.same(wanted, key) || wanted == key }
   end
 
   def any?(pattern = Primitive.undefined)
@@ -321,9 +321,19 @@ module RubyVM::Hashes
     result
   end
 
+  # This has a loop of its own, since a `return` across each_position's `ensure` would leave native code.
   def self.find(hash)
-    each(hash) { |key, value| return [key, value] if yield key, value }
-    nil
+    Primitive.hash_iterating(hash, 1)
+    found = nil
+    position = -1
+    while !found && position = Primitive.hash_position(hash, position + 1)
+      key = Primitive.hash_key_at(hash, position)
+      value = Primitive.hash_value_at(hash, position)
+      found = [key, value] if yield key, value
+    end
+    found
+  ensure
+    Primitive.hash_iterating(hash, -1)
   end
 
   # Gives nil if no entry went.

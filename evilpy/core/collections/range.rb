@@ -7,7 +7,7 @@ class Range
     Primitive.check_frozen(self)
     Kernel.raise NameError.new("'initialize' called twice", :initialize) unless Primitive.same(Primitive.struct_at(self, 2), nil)
     first..last # checks that the ends can be compared
-    Primitive.struct_fill(self, [first, last, exclusive ? true : false])
+    Primitive.struct_fill(self, first, last, exclusive ? true : false)
     Primitive.struct_freeze(self) if Primitive.same(Primitive.class_of(self), Range)
   end
 
@@ -284,7 +284,7 @@ module RubyVM::Ranges
       return Primitive.enumerator_sequence(range, method, arguments, first, last, stride, exclusive)
     end
     Primitive.raise(ArgumentError, "#step for non-numeric beginless ranges is meaningless") if first.nil?
-    Primitive.enumerator_unsized(range, method, *arguments)
+    Primitive.enumerator_new(range, method, arguments, nil)
   end
 
   def self.step(range, stride)

@@ -61,6 +61,7 @@ class Set
 
   def replace(source)
     Primitive.check_frozen(self)
+    Primitive.raise(RuntimeError, "cannot replace set during iteration") if Primitive.hash_is_iterating(@hash)
     Set === source ? initialize_copy(source) : Set.new(source || 0).then { |elements| clear.merge(elements) }
     self
   end
@@ -98,7 +99,7 @@ class Set
 
   def intersect?(other) = !(self & other).empty?
   def disjoint?(other) = !intersect?(other)
-  def subset?(other) = size <= RubyVM::Sets.check(other).size && all? { |element| other.include?(element) }
+  def subset?(other) = size <= RubyVM::Sets.check(other).size && !RubyVM::Hashes.find(@hash) { |element, _| !other.include?(element) }
   alias <= subset?
   def proper_subset?(other) = size < RubyVM::Sets.check(other).size && subset?(other)
   alias < proper_subset?

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from evilpy.heap.arrays import ary_alloc, ary_entry, ary_len, ary_push, ary_values
+from evilpy.heap.arrays import ary_alloc, ary_push, ary_values
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import Value
 from evilpy.heap.kernel import kernel
@@ -46,12 +46,16 @@ def struct_size(vm: Machine, record: Value) -> Int:
 
 @primitive
 @kernel
-def struct_fill(vm: Machine, record: Mutable, values: Value) -> Value:
+def struct_fill(vm: Machine, record: Mutable, *values: Value) -> Value:
     size = struct_len(vm, record)
-    if ary_len(vm, values) > size:
+    if len(values) > size:
         raise Raise("ArgumentError", "struct size differs")
-    for index in range(size):
-        struct_set(vm, record, index, ary_entry(vm, values, index))
+    filled = 0
+    for value in values:
+        struct_set(vm, record, filled, value)
+        filled += 1
+    for index in range(filled, size):
+        struct_set(vm, record, index, Qnil)
     return record
 
 

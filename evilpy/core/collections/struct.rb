@@ -17,7 +17,7 @@ class Struct
   def initialize(*values, **keywords)
     keyword_init = Primitive.struct_note(Primitive.class_of(self), :__keyword_init__)
     values = RubyVM::Records.arrange(self, values, keywords, keyword_init) if keyword_init || !keywords.empty?
-    Primitive.struct_fill(self, values)
+    Primitive.struct_fill(self, *values)
     nil
   end
 
@@ -71,7 +71,7 @@ module RubyVM::StructClass
   def new(*values, **keywords, &block)
     record = Primitive.struct_new(self, Primitive.struct_note(self, :__members__).size)
     if keywords.empty? && !Primitive.struct_note(self, :__keyword_init__) && Primitive.is_unpatched(self, :initialize, Struct)
-      Primitive.struct_fill(record, values)
+      Primitive.struct_fill(record, *values)
     else
       record.__send__(:initialize, *values, **keywords, &block)
     end
@@ -131,7 +131,7 @@ module RubyVM::DataClass
     record = Primitive.struct_new(self, members.size)
     if Primitive.is_unpatched(self, :initialize, Data)
       return RubyVM::Records.fill_data(record, keywords) if values.empty?
-      return Primitive.struct_freeze(Primitive.struct_fill(record, values)) if values.size == members.size && keywords.empty?
+      return Primitive.struct_freeze(Primitive.struct_fill(record, *values)) if values.size == members.size && keywords.empty?
     end
     unless values.empty?
       values << keywords unless keywords.empty?
@@ -158,7 +158,7 @@ module RubyVM::Records
   def self.copy(record, other)
     return record if Primitive.same(record, other)
     Primitive.raise(TypeError, "initialize_copy should take same class object") unless same_class?(record, other)
-    Primitive.struct_fill(record, values(other))
+    Primitive.struct_fill(record, *values(other))
   end
 
   # The values that a Struct starts with when keywords come into it.
@@ -184,9 +184,11 @@ module RubyVM::Records
 
   def self.fill_or_refuse(record, keywords)
     members = members(record)
-    refuse("missing", members - keywords.keys.map(&:to_sym)) if keywords.size < members.size
+    missing = members - keywords.keys.map { |key| Primitive.struct_name(key) }
+    refuse("missing", missing) if keywords.size < members.size
     unknown = keywords.keys.reject { |key| (index = find_index(record, key)) && (Primitive.struct_put(record, index, keywords[key]); true) }
     refuse("unknown", unknown) unless unknown.empty?
+    refuse("missing", missing) unless missing.empty?
   end
 
   def self.refuse(fault, keys)
@@ -194,7 +196,8 @@ module RubyVM::Records
   end
 
   def self.find_index(record, member)
-    return RubyVM::Arrays.position(members(record), member.to_sym) if Symbol === member || String === member
+    return RubyVM::Arrays.position(members(record), member) if Symbol === member
+    return RubyVM::Arrays.position(members(record), Primitive.struct_name(member)) if String === member || Data === record
     index = Primitive.to_long(member)
     index += Primitive.struct_size(record) if index < 0
     index if index >= 0 && index < Primitive.struct_size(record)
