@@ -1,17 +1,14 @@
 """The compiler's front door: Ruby source in, an instruction sequence out."""
 
-import sys
 from collections.abc import Sequence
 
 from evilpy.compiler.codegen.program import generate
 from evilpy.compiler.errors import RubySyntaxError
 from evilpy.compiler.iseq import Iseq
-from evilpy.compiler.parser.context import MAX_NESTING
+from evilpy.compiler.parser.context import room_to_recurse
 from evilpy.compiler.parser.program import data_section, parse
 
 __all__ = ["compile_source", "data_section"]
-
-_FRAMES_PER_LEVEL = 20  # of Python's stack, for one level of nesting in the source
 
 
 def compile_source(
@@ -28,11 +25,8 @@ def compile_source(
     With `outer`, the scopes around an eval (innermost first), the code sees their variables. `core` is for the core
     library, where `Primitive.name(...)` calls a builtin and instance variables are hidden.
     """
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(limit + MAX_NESTING * _FRAMES_PER_LEVEL)
     try:
-        return generate(parse(source, path, line, name, outer, core), path, core)
+        with room_to_recurse():
+            return generate(parse(source, path, line, name, outer, core), path, core)
     except RecursionError:  # each chain may be as deep as the limit, and chains may lie within one another
         raise RubySyntaxError("nesting this deep is not supported", path, line, 1) from None
-    finally:
-        sys.setrecursionlimit(limit)

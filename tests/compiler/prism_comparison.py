@@ -53,7 +53,7 @@ def shape(node):
             return f"local {name}"
         case tree.Variable(_, name):
             return name
-        case tree.ConstantName(tree.ConstantName(name="Encoding", line=0)):
+        case tree.Operation("getconstant"):
             return "constant"
         case tree.ConstantName(_, name):
             return f"constant {name}"

@@ -62,6 +62,7 @@ class Builder:
         self.code: list[Instruction] = []
         self.regions: list[Region] = []
         self.entries: list[PendingEntry] = []
+        self.inlined = 0  # instructions spent on copies of ensure clauses
 
     def build(self) -> Iseq:
         scope = self.scope

@@ -35,6 +35,8 @@ _VARIABLES = {
 
 @emits(Defined)
 def _defined(builder: Builder, node: Defined, used: bool) -> None:
+    if not used:
+        return
     tests: list[Node] = []
     description = _examine(builder.scope, node.subject, tests)
     answer: Node = If(all_of(*tests), Literal(Str(description.encode(), "US-ASCII")), NIL)
@@ -59,8 +61,14 @@ def _examine(scope: Scope, node: Node, tests: list[Node]) -> str:
             return "global-variable"
         case LocalVariable():
             return "local-variable"
+        case Assign(Call() as target, value, operator=""):
+            _examine_member(scope, target._replace(name=target.name + "=", arguments=[*target.arguments, value]), tests)
+            return "method"
         case Assign():
             return "assignment"
+        case Variable("global", "$&" | "$`" | "$'" | "$+"):
+            tests.append(node)
+            return "global-variable"
         case Variable(kind, name):
             tests.append(_test(_VARIABLES[kind][0], name))
             return _VARIABLES[kind][1]

@@ -6,9 +6,11 @@ from evilpy.compiler.codegen.assembly import Label
 from evilpy.compiler.codegen.assignments import assign_top
 from evilpy.compiler.codegen.builder import Builder, Region, emits
 from evilpy.compiler.codegen.values import push_array
+from evilpy.compiler.errors import RubySyntaxError
 from evilpy.compiler.tree import Ensure, Jump, Node, Rescue, top_constant
 
 _STANDARD_ERROR = [top_constant("StandardError")]
+_MAX_INLINED = 200_000  # instructions, in one scope
 
 
 @emits(Rescue)
@@ -113,7 +115,7 @@ def _run_cleanups(builder: Builder, outermost: int) -> list[Region]:
 
     Return the regions that now have a gap, for the caller to resume after the jump.
     """
-    regions = builder.regions
+    regions, start = builder.regions, len(builder.code)
     stopped: list[Region] = []
     for index in reversed(range(outermost, len(regions))):
         cleanup = regions[index].cleanup
@@ -123,4 +125,9 @@ def _run_cleanups(builder: Builder, outermost: int) -> list[Region]:
             stopped, builder.regions = regions[index:], regions[:index]
             builder.compute(cleanup, False)
     builder.regions = regions
+    if stopped:
+        builder.inlined += len(builder.code) - start
+        if builder.inlined > _MAX_INLINED:
+            message = "so many jumps out of so long an ensure clause are not supported"
+            raise RubySyntaxError(message, builder.path, builder.line, 1)
     return stopped

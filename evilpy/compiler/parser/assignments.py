@@ -29,8 +29,6 @@ def _assignment(parser: Parser, node: Syntax) -> Node:
     parser.here.in_method = in_method and not operator  # Ruby lets `A ||= b` pass in a method
     destination = target(parser, left)
     parser.here.in_method = in_method
-    if type(destination) is Targets and len(destination.items) == 1 and parser.source[left.end_byte - 1] != ord(","):
-        destination = destination.items[0] if type(destination.items[0]) is Targets else destination  # (a, b) = c
     value = element(parser, right)
     return Assign(destination, ArrayLiteral([value]) if type(value) is Splat else value, parser.line(node), operator)
 
@@ -41,7 +39,8 @@ def target(parser: Parser, node: Syntax) -> Node:
         parser.descend(node)
         targets = target_list(parser, node, [target(parser, item) for item in parts(node)])
         parser.ascend()
-        return targets
+        only = targets.items[0] if len(targets.items) == 1 and node.children[-1].is_named else None
+        return only if type(only) is Targets else targets  # (a, b) = c
     if kind == "rest_assignment":
         return Splat(target(parser, parts(node)[0]) if parts(node) else NIL)
     if kind not in ("call", "element_reference", "scope_resolution"):

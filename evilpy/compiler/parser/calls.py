@@ -34,6 +34,7 @@ _EQUALITY = ("==", "!=", "===", "<=>", "=~", "!~")
 _UNARY = {"-": "-@", "+": "+@", "~": "~"}
 _AWAIT_OPERAND = ("return", "break", "next", "range")
 _VALUES = ("instance_variable", "class_variable", "global_variable", "self")
+_VALUE_NAMES = NUMBERED | {"__LINE__", "__FILE__"}
 
 
 @reads(*_LINKS)
@@ -75,6 +76,8 @@ def _call(parser: Parser, node: Syntax, receiver: Node | None) -> Node:
     if arguments is not None and parser.source[arguments.start_byte] != ord("("):
         _check_command(parser, node, arguments, block)
     if receiver is not None:
+        if not (arguments or block) and field(node, "operator").type == "::" and is_constant(name):  # A::Ñ
+            return ConstantName(receiver, name, parser.line(method or node))
         style = "safe" if field(node, "operator").type == "&." else "plain"
         name = name[0] if name in ("!@", "~@") else name
     elif method is not None and method.type == "super":
@@ -106,9 +109,13 @@ def _with_arguments(parser: Parser, call: Call, arguments: list[Syntax], literal
 def _settle_command(parser: Parser, method: Syntax, arguments: Syntax, is_bare: bool) -> None:
     """tree-sitter saw a command whose first argument starts like an operator. Make it one, if Ruby would."""
     start, name = arguments.start_byte, parser.spelling(method)
-    is_value = is_bare and (method.type in _VALUES or name in NUMBERED or parser.variable(name) is not None)
+    is_value = is_bare and (method.type in _VALUES or name in _VALUE_NAMES or parser.variable(name) is not None)
     operator = re.match(rb"->|\*\*|<<|::|.", parser.source[start : start + 2])
     assert operator is not None
+    if operator[0] == b":" and is_bare and start == method.end_byte and name[-1] in "?!":  # f(valid?:yes) has a label
+        parser.text.insert(start + 1, b" ")
+    elif operator[0] == b":" and is_value:
+        parser.unexpected(arguments)
     if operator[0] in (b"->", b":") or not (is_value or (start == method.end_byte and operator[0] != b"?")):
         return
     if operator[0] in (b"[", b"::"):
@@ -164,7 +171,7 @@ def _binary(parser: Parser, node: Syntax, left: Node) -> Node:
 
 def _starts_argument(parser: Parser, node: Syntax, left: Node, sign: Syntax) -> bool:
     """Whether this is `command +1`."""
-    if parser.source[sign.start_byte - 1] not in b" \t" or parser.source[sign.end_byte] in b" \t\n":
+    if parser.source[sign.start_byte - 1] not in b" \t\n" or parser.source[sign.end_byte] in b" \t\n":
         return False
     if node.type == "call":
         return node.children[-1] == node.child_by_field_name("method")

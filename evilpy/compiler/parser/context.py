@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NoReturn, TypeAlias, TypeVar
 
 import tree_sitter
@@ -15,11 +17,22 @@ Syntax: TypeAlias = tree_sitter.Node
 _Reader = TypeVar("_Reader", bound=Callable[..., Node])
 
 MAX_NESTING = 400
+_FRAMES_PER_LEVEL = 20  # of Python's stack, for one level of nesting in the source
 _READERS: dict[str, Callable[[Parser, Syntax], Node]] = {}
 
 
 class Misread(Exception):
     """tree-sitter got a token wrong, so the rest of its tree is worthless. The text has been changed to help it."""
+
+
+@contextmanager
+def room_to_recurse() -> Iterator[None]:
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(limit + MAX_NESTING * _FRAMES_PER_LEVEL)
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
 
 
 def reads(*types: str) -> Callable[[_Reader], _Reader]:

@@ -10,6 +10,8 @@ from evilpy.compiler.parser.text import Text
 
 _RUBY = tree_sitter.Language(tree_sitter_ruby.language())
 _HEREDOC_WORDS = 700  # bytes on one line
+# tree-sitter hopes that `1 + *a` may yet become an assignment. In Ruby, one of these must be able to come next.
+_SEQUELS = [token + b" \\" for token in (b";", b"a", b")", b"]", b"}", b": ", b"|", b"{", b"when")]
 _PARSER = tree_sitter.Parser(_RUBY)
 
 
@@ -41,7 +43,8 @@ def explain_failure(text: Text) -> RubySyntaxError:
     token = re.match(rb"(?:\s|\\\n|#.*)*+(=begin\b|[\w@$\x80-\xff]+[?!]?|[-+*/%&|^<>=!~.:]+|.|)", rest)
     assert token is not None
     if not token[1]:
-        return text.error(len(text.real.rstrip()), "unexpected end-of-input", incomplete=True)
+        can_go_on = any(_first_failure(text.shown + sequel)[1] > len(text.shown) for sequel in _SEQUELS)
+        return text.error(len(text.real.rstrip()), "unexpected end-of-input", incomplete=can_go_on)
     if token[1] == b"=begin":
         return text.error(offset + token.start(1), "embedded document meets end of file", incomplete=True)
     return text.error(offset + token.start(1), f"unexpected '{token[1][:40].decode(errors='replace')}'")

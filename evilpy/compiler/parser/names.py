@@ -75,7 +75,8 @@ def _keyword(parser: Parser, node: Syntax, name: str) -> Node:
     if name == "__FILE__":
         return string_literal(parser, Str(parser.text.path.encode(errors="surrogateescape")), parser.line(node))
     if name == "__ENCODING__":
-        return ConstantName(top_constant("Encoding"), parser.encoding.replace("-", "_"), parser.line(node))
+        constant = parser.encoding.replace("-", "_")
+        return Operation("getconstant", constant, [top_constant("Encoding")], parser.line(node))
     if name not in ("nil", "true", "false", "self"):
         parser.unexpected(node)
     return _special_value(parser, node)

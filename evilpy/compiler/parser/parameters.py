@@ -1,5 +1,7 @@
 """Read the parameters of a method or block into its scope."""
 
+import re
+
 from evilpy.compiler.iseq import Parameters
 from evilpy.compiler.parser.assignments import target_list
 from evilpy.compiler.parser.context import Parser, Syntax, field, parts
@@ -20,6 +22,7 @@ _ROLES = {
     "block_parameter": _BLOCK,
 }
 _SIGILS = {_REST: "*", _KWREST: "**", _BLOCK: "&"}
+_MAY_SEE_VARIABLES = rb"binding|eval|super|\bdo\b|\{(?!\})"
 
 
 def read_parameters(parser: Parser, node: Syntax | None) -> None:
@@ -30,6 +33,7 @@ def read_parameters(parser: Parser, node: Syntax | None) -> None:
     counts = [0] * 7
     keywords: list[tuple[str, bool]] = []
     unpacking: list[Node] = []
+    defaults: list[tuple[Node, Node]] = []
     previous = _LEAD
     for parameter in declared:
         kind = parameter.type
@@ -49,7 +53,7 @@ def read_parameters(parser: Parser, node: Syntax | None) -> None:
             default = parameter.child_by_field_name("value")
             if default is not None:
                 was_passed = Operation("checkkeyword", len(parser.scope.parameter_names) - 1)
-                parser.scope.prologue.append(If(was_passed, NIL, Assign(variable, parser.value(default))))
+                defaults.append((was_passed, Assign(variable, parser.value(default))))
             if role == _KEYWORD:
                 keywords.append((variable.name, default is None))
     for variable_syntax in own_variables:
@@ -57,10 +61,20 @@ def read_parameters(parser: Parser, node: Syntax | None) -> None:
     lead, optional, rest, post, _, kwrest, block = counts
     no_keywords = any(parameter.type == "hash_splat_nil" for parameter in declared)
     spreads = lead + optional + rest + post > 1 or trailing_comma
-    parser.scope.prologue += unpacking
+    parser.scope.prologue += _prologue(parser, node, defaults) + unpacking
     parser.scope.parameters = Parameters(
         lead, optional, bool(rest), post, tuple(keywords), bool(kwrest), bool(block), no_keywords, spreads
     )
+
+
+def _prologue(parser: Parser, node: Syntax, defaults: list[tuple[Node, Node]]) -> list[Node]:
+    """The test of whether a parameter was passed also makes it nil if not. So if a default could look at the parameters
+    after it, all the tests come first.
+    """
+    if len(defaults) < 2 or not re.search(_MAY_SEE_VARIABLES, parser.bytes_of(node)):
+        return [If(was_passed, NIL, default) for was_passed, default in defaults]
+    tests = [Assign(parser.scope.temporary(), was_passed) for was_passed, _ in defaults]
+    return [*tests, *(If(test.target, NIL, default) for test, (_, default) in zip(tests, defaults, strict=True))]
 
 
 def _split(parser: Parser, node: Syntax) -> tuple[list[Syntax], list[Syntax], bool]:

@@ -1,5 +1,7 @@
 """Readers for pattern matching. A pattern becomes a condition that makes ordinary calls and assigns variables."""
 
+import re
+
 from evilpy.compiler.iseq import Str, Sym
 from evilpy.compiler.parser.context import Parser, Syntax, field, parts, reads
 from evilpy.compiler.parser.control import condition
@@ -27,6 +29,8 @@ from evilpy.compiler.tree import (
     implied,
     top_constant,
 )
+
+_COMMA_ENDS_LINE = rb",(?:[ \t]*(?:#.*)?\n)++(?![ \t]*(?:then|in|else|end)\b)"  # so the pattern goes on
 
 
 @reads("test_pattern")
@@ -86,6 +90,8 @@ class _Matcher:
 
     def whole(self, node: Syntax) -> Node:
         self.bound = []
+        if gap := re.compile(_COMMA_ENDS_LINE).match(self.parser.source, node.end_byte - 1):
+            self.parser.text.join_lines(*gap.span())
         return self.test(node, self.subject)
 
     def require(self, test: Node, *reason: str | Node, key: Node = NIL, within: Node = NIL) -> Node:

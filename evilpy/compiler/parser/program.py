@@ -1,32 +1,36 @@
 """Parse a whole program, again and again until tree-sitter's reading of it is Ruby's."""
 
-import re
 from collections.abc import Sequence
 
 from evilpy.compiler.errors import RubySyntaxError
 from evilpy.compiler.iseq import LAST_MATCH, Iseq
 from evilpy.compiler.parser import assignments, calls, control, definitions, literals, names, patterns, strings
-from evilpy.compiler.parser.context import Misread, Parser, Syntax, parts
+from evilpy.compiler.parser.context import Misread, Parser, Syntax, parts, room_to_recurse
 from evilpy.compiler.parser.grammar import check_heredoc_words, explain_failure, syntax_tree
-from evilpy.compiler.parser.repairs import mask_embedded_documents, repair
+from evilpy.compiler.parser.repairs import mask_embedded_documents, repair, separate_all_operators
 from evilpy.compiler.parser.text import Text
 from evilpy.compiler.tree import Scope, Statements
 
 READER_MODULES = (assignments, calls, control, definitions, literals, names, patterns, strings)  # they register readers
 
-_MAX_READINGS = 300  # each operator that looked like the start of a literal costs one
+# Each operator that looked like the start of a literal costs a reading. After this many, all are respaced at once.
+_CAREFUL_READINGS = 12
+_MAX_READINGS = 100
 
 
 def parse(source: bytes, path: str, line: int, name: str, outer: Sequence[Iseq] | None, core: bool) -> Scope:
-    text = Text(source, path, line)
-    if b"<<" in source:
-        check_heredoc_words(text)
     around = None
     for iseq in reversed(outer or ()):
         around = Scope.of(iseq, around)
-    for _ in range(_MAX_READINGS):
+    return _settle(Text(source, path, line), name, around, core)[0]
+
+
+def _settle(text: Text, name: str, around: Scope | None, core: bool) -> tuple[Scope, Syntax]:
+    if b"<<" in text.original:
+        check_heredoc_words(text)
+    for reading in range(1, _MAX_READINGS):
         root = syntax_tree(text.shown)
-        scope = Scope("top" if outer is None else "eval", name, line, around)
+        scope = Scope("eval" if around else "top", name, text.first_line, around)
         try:
             _read_program(text, root, scope, core)
         except (Misread, RubySyntaxError):
@@ -37,9 +41,12 @@ def parse(source: bytes, path: str, line: int, name: str, outer: Sequence[Iseq] 
             if not text.changed:
                 raise
         if not text.changed:
-            return scope
+            return scope, root
         text.apply_changes()
-    raise text.error(0, f"more than {_MAX_READINGS} operators spaced like `a /b` or `a <<b` are not supported")
+        if reading % _CAREFUL_READINGS == 0:
+            separate_all_operators(text, scope)
+            text.apply_changes()
+    raise text.error(0, "so many operators spaced like `a /b` or `a <<b` are not supported")
 
 
 def _read_program(text: Text, root: Syntax, scope: Scope, core: bool) -> None:
@@ -69,11 +76,13 @@ def _check_end_marker(text: Text, start: int) -> None:
 
 def data_section(source: bytes) -> int | None:
     """The offset of what follows the line `__END__`, if there is one outside all strings."""
-    for marker in re.finditer(rb"(?m)(?:^|\A\xef\xbb\xbf)__END__(?:\r?\n|\Z)", source):
-        try:
-            parse(source[: marker.start()], "", 1, "", None, False)
-        except RubySyntaxError as error:
-            if error.incomplete:
-                continue
-        return marker.end()
-    return None
+    text = Text(source, "", 1)
+    try:
+        with room_to_recurse():
+            rest = _settle(text, "", None, False)[1].children[-1:]
+    except (RubySyntaxError, RecursionError):
+        return None
+    if not rest or rest[0].type != "uninterpreted":
+        return None
+    lines = text.shown.count(b"\n", 0, text.shown.rindex(b"__END__", 0, rest[0].start_byte)) + 1
+    return len(source) - len(b"".join(source.split(b"\n", lines)[lines:]))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from evilpy.compiler.parser.context import Syntax, parts
 from evilpy.compiler.parser.grammar import syntax_tree
@@ -10,30 +11,41 @@ from evilpy.compiler.tree import Scope
 
 _NAME = rb"[a-z_\x80-\xff][\w\x80-\xff]*+"
 _NOT_CODE = frozenset({"comment", "string_content", "heredoc_content", "escape_sequence", "uninterpreted"})
+_STRING_PARTS = frozenset({"string_content", "escape_sequence", "interpolation"})
+_OPERATOR_OR_LITERAL = rb"(?<![\w@$:])([@$]*+\w++[?!]?)([ \t]*+)(/|%|<<|\?|\[)(?=[^\s=])"
+_BINDING = rb"(?<![\w.@$])(%s)(?=\s*+(?:[-+*/|&]*+=(?![=~>])|[,|);\]}]|in\b)|:)" % _NAME
+_BINDING += rb"|(?:=> *|[*&,] ?|in |def \S+ |-> ?)(?=(%s))" % _NAME
 
 # A pattern, and the byte that tree-sitter sees in place of each byte of the pattern's groups.
 _MASKS = [
     (rb"->\s*\(\s*(;)", b" "),  # ->(;local)
     (rb"->\s*\([^;(){}]*[^\s;(){}]\s*(;)", b","),  # ->(parameter; local)
     (rb"\bdef\s+(?:\w+\.)?([A-Z])\w*=[ (]?[\w(]", b"x"),  # def Name=(value)
+    (rb"\bdef\s+(s)uper\b(?![.?!=])", b"x"),  # def super
     (rb"(?:\bdef\s+|[.:])!(@)", b" "),  # def !@
-    (rb"(?:^|[\n(,=]) *%(=)[^=\n]*(=)", b"|"),  # %=text=
+    (rb"(?:^|[\n(,=]) *%[qQrwWiIs]?(=)(?:\\.|[^=\n\\])*(=)", b"|"),  # %=text=
     (rb"(?m)\b([A-Z_])[A-Z_\d]*[ \t]+$", b"X"),  # with spaces after it, a heredoc's word does not end it
     (rb"\\(u)\{ *\}", b"n"),  # "\u{}"
     (rb"\}(#)#\{", b"x"),  # in a heredoc, #{a}##{b}
+    (rb":\$([?@~*$/\\;,.<>:\"&`'+=])", b"x"),  # :$?
+    (rb"\b(?:class|module) +(?:\w+::)*([\x80-\xff]+)", b"X"),  # a class with an accent
     (rb"\$\w*([\x80-\xff]+)", b"x"),  # a global with an accent
 ]
 # Patterns after which a space is needed.
 _SPACES = [
     rb"\.\.(?=/)",  # /a/../b/
     rb"(?<![.\w:])(?:return|break|next)(?=\()",  # return(a if b)
-    rb"(?<![:\w]):\w+(?=[=!]=(?!>)|=~)",  # :a==b
-    rb" \?(?=\w\w)",  # a? ?bc : d
-    rb"[\"'] *%(?=[(\[])",  # "format" %(a)
+    rb"(?<!:):\w++(?=[=!]=(?!>)|=~)",  # :a==b
+    rb"[ ?]\?(?=\w\w)",  # a? ?bc : d
+    rb"(?<![.\w:])(?:return|break|next)(?=:\w)",  # break:done
 ]
+# After a closing quote, these can only be operators.
+_AFTER_STRING = rb"[\"'][ \t]*+(?:%|<<)(?=[^\s=])"
 # Patterns whose group is a line break that does not end the statement.
 _JOINS = [
     rb"((?:#.*)?\n(?:[ \t]*#.*\n)*)[ \t]*(?:\|\||(?:and|or)(?![\w:?!]))",  # an operator that starts a line
+    rb"\bclass *<< *(\n)",
+    rb"\bdef +[^\s(]+ *\([^()]*\) *(\n)\s*=(?!begin)",  # the = of an endless method on the next line
     rb"(?:\bin|=>) (?:\w+: [^\n,]*,\s*)*?\w+:[^\n,]*,( *\n)\s*\w+:",  # a hash pattern with no braces
 ]
 
@@ -73,6 +85,8 @@ def _mask_unknown_forms(text: Text, root: Syntax) -> None:
                 text.mask(found.start(group), replacement * len(original))
     for found in _in_code(text, root, rb"[(,]\s*(&\s+)(?=[\w:@)])"):  # & block
         text.mask(found.start(1), found[1][1:] + b"&")
+    for found in _in_code(text, root, rb"(?<!\.)\.([ \t]+\()"):  # callable. (argument)
+        text.mask(found.start(1), found[1][::-1])
     for found in _in_code(text, root, rb"(?m)^[ \t]*[\w.]+[?!]? (\+)[^\s=].*,"):  # command +1, 2
         around = root.descendant_for_byte_range(found.start(1), found.end())
         if around is not None and around.has_error:
@@ -84,6 +98,10 @@ def _space_out(text: Text, root: Syntax) -> None:
         text.parenthesize(found.end(1), found.end())
     for pattern in _SPACES:
         for found in _in_code(text, root, pattern, at_end=True):
+            text.insert(found.end(), b" ")
+    for found in re.finditer(_AFTER_STRING, text.shown):
+        quote = root.descendant_for_byte_range(found.start(), found.start() + 1)
+        if quote is not None and quote.prev_sibling is not None and quote.prev_sibling.type in _STRING_PARTS:
             text.insert(found.end(), b" ")
     for pattern in _JOINS:
         for found in _in_code(text, root, pattern, at_end=True):
@@ -115,8 +133,8 @@ def _parenthesize_endless_commands(text: Text, root: Syntax) -> None:
     header = rb"\bdef +[^\s(]+(?: *(\((?:[^()]|\([^()]*\))*\)) *| +)=\s*(?![=~>])"
     for found in _in_code(text, root, header):
         body = _first_expression(text.shown, found.end())
-        arguments = body and (body.child_by_field_name("arguments") or (body.type == "yield" and body.named_child(0)))
-        if body and arguments and arguments.children[0].type != "(":
+        lists = [child for child in parts(body) if child.type == "argument_list"] if body else []
+        if body and lists and lists[0].children[0].type != "(":
             text.parenthesize(found.end(), found.end() + body.end_byte)
 
 
@@ -136,37 +154,61 @@ def _first_expression(source: bytes, start: int) -> Syntax | None:
 def _separate_operator(text: Text, root: Syntax, scope: Scope) -> None:
     """In `n /2`, `n %m`, `n <<S`, `n [0] = 1` and `n ?1 :2` no literal begins if n is a variable.
 
-    Respace the first such place. Without a tree the scopes are unknown, so this is a guess, which the reader of names
-    checks later.
+    Respace the first such place. What follows it in the tree is worthless.
     """
-    for found in _in_code(text, root, rb"(?<![\w@$:])([@$]*\w+[?!]?)( *)(/|%|<<|\?|\[)[^\s=]"):
-        name, space, operator = found.groups()
-        end = text.original_offset(found.end(1))
-        is_method = text.shown[: found.start()].endswith(b".")
-        if not space:
-            if operator != b"<<":
-                continue
-        elif name[:1] not in b"@$" and name != b"self":
-            if is_method or end in text.assumed_locals or not _may_be_local(text.shown[: found.start()], name, scope):
-                continue
-            if _is_sound_command(text, root, found):
-                continue
-            text.assumed_locals[end] = True
-        if operator == b"[":
-            text.mask(found.end(1), operator + space)
-        else:
-            text.insert(found.end(3), b" ")
+    for found in _in_code(text, root, _OPERATOR_OR_LITERAL):
+        if _is_certain_operator(found):
+            _respace(text, found)
+        elif _may_be_operator(text, found, scope) and not _is_sound_command(text, root, found):
+            _respace(text, found)
+            text.assumed_locals[text.original_offset(found.end(1))] = True
         if text.changed:
             return
 
 
-def _may_be_local(before: bytes, name: bytes, scope: Scope) -> bool:
-    if not re.fullmatch(_NAME, name):
+def separate_all_operators(text: Text, scope: Scope) -> None:
+    """The same at one go, for a file that has many. Literals are read from the original, so they come to no harm."""
+    for found in re.finditer(_OPERATOR_OR_LITERAL, text.shown):
+        if _is_certain_operator(found):
+            _respace(text, found)
+        elif _may_be_operator(text, found, scope):
+            _respace(text, found)
+            text.assumed_locals[text.original_offset(found.end(1))] = True
+
+
+def _respace(text: Text, found: re.Match[bytes]) -> None:
+    if found[3] == b"[":
+        text.mask(found.end(1), b"[" + found[2])
+    else:
+        text.insert(found.end(3), b" ")
+
+
+def _is_certain_operator(found: re.Match[bytes]) -> bool:
+    name, space, operator = found.groups()
+    if name[:1] in b"@$" or name == b"self":
+        return bool(space) or operator != b"["
+    return not space and operator == b"<<"
+
+
+def _may_be_operator(text: Text, found: re.Match[bytes], scope: Scope) -> bool:
+    """Without a tree the scopes are unknown, so this is a guess, which the reader of names checks later."""
+    name, start = found[1], found.start()
+    if not found[2] or not re.fullmatch(_NAME, name) or text.shown[start - 1 : start] == b".":
+        return False
+    if text.original_offset(found.end(1)) in text.assumed_locals:
         return False
     if re.fullmatch(rb"_\d", name) or scope.owner_of(name.decode(errors="replace")):
         return True
-    binding = rb"(?<![\w.@$])%s(?:\s*(?:[-+*/|&]*=(?![=~>])|[,|);\]}]|in\b)|:)|(?:=> *|[*&,] ?|in |def \S+ |-> ?)%s\b"
-    return re.search(binding % (name, name), before) is not None
+    return _first_bindings(text.original).get(name, len(text.original)) < text.original_offset(start)
+
+
+@lru_cache(maxsize=1)
+def _first_bindings(source: bytes) -> dict[bytes, int]:
+    """Where each name first stands as a variable does when it gets a value."""
+    places: dict[bytes, int] = {}
+    for found in re.finditer(_BINDING, source):
+        places.setdefault(found[1] or found[2], found.start())
+    return places
 
 
 def _is_sound_command(text: Text, root: Syntax, found: re.Match[bytes]) -> bool:

@@ -144,6 +144,14 @@ def _simple_symbol(parser: Parser, node: Syntax) -> Node:
     name = parser.spelling(node)[1:]
     if not re.fullmatch(_SYMBOL, name):
         parser.fail(node, "invalid symbol")
+    if (
+        name[-1] == "="
+        and name[0].isalpha()
+        and re.match(rb"=(?!>)|~", parser.source[node.end_byte : node.end_byte + 2])
+    ):
+        parser.text.insert(node.end_byte - 1, b" ")  # :a===b
+    if name[-1] in "?!" and name[0].isalpha() and parser.source[node.end_byte : node.end_byte + 2] == b"=>":
+        parser.fail(node, "a space is needed between this symbol and =>")
     note_name(parser, name)
     return Literal(Sym(name.removesuffix("@") if name in ("!@", "~@") else name), parser.line(node))
 
