@@ -10,14 +10,14 @@ from evilpy.heap.heap import Value
 from evilpy.heap.strings import str_text
 from evilpy.heap.values import has_type, is_frozen
 from evilpy.model import methods
-from evilpy.model.classes import attached_object, module_name, new_class, new_module, singleton_class
+from evilpy.model.classes import attached_object, class_name, module_name, new_class, new_module, singleton_class
 from evilpy.model.constants import const_entry, search_const
 from evilpy.model.hierarchy import is_module, is_singleton, origin_of, superclass
 from evilpy.model.lookup import CallableMethod, search_method
-from evilpy.model.methods import ALIAS, ISEQ, PRIVATE, PUBLIC, UNDEF, add_method, new_definition
+from evilpy.model.methods import ALIAS, BMETHOD, ISEQ, PRIVATE, PUBLIC, UNDEF, add_method, new_definition
 from evilpy.vm.conversions import frozen_error, inspect, is_overridden
-from evilpy.vm.exceptions import describe_receiver, name_error
-from evilpy.vm.frames import Frame
+from evilpy.vm.exceptions import name_error
+from evilpy.vm.frames import Frame, env_chain
 from evilpy.vm.variables import announce_constant, const_define, const_set, const_value
 from structs.evilvm import CREF_PUSHED_BY_EVAL
 from structs.ruby26 import CONST_PRIVATE, T_CLASS, T_MODULE, Qnil, Qundef
@@ -63,10 +63,14 @@ def iseq_definition(vm: Machine, name: int, iseq: Value, cref: Value) -> int:
 
 def has_own_scope(vm: Machine, frame: Frame) -> bool:
     """Whether a bare `private` applies here: in a class body or an eval block, but not in the body of a method."""
-    if not frame.entry:
+    entry = frame.entry
+    if entry and methods.entry_kind(vm, entry) == BMETHOD:  # what counts is where its block was written
+        *_, (home, _) = env_chain(vm, frame.outer)
+        entry = vm.env_me[home]
+    if not entry:
         return True
-    if methods.entry_kind(vm, frame.entry) == ISEQ:
-        return vm.def_cref[vm.me_def[frame.entry]] != frame.cref
+    if methods.entry_kind(vm, entry) == ISEQ:
+        return vm.def_cref[vm.me_def[entry]] != frame.cref
     return vm.flags[frame.cref] & CREF_PUSHED_BY_EVAL != 0
 
 
@@ -110,7 +114,8 @@ def undef_method(vm: Machine, klass: Value, name: int) -> None:
 
 def check_superclass(vm: Machine, parent: Value) -> Value:
     if not has_type(vm, parent, T_CLASS):
-        raise Raise("TypeError", f"superclass must be an instance of Class (given {describe_receiver(vm, parent)})")
+        given = class_name(vm, parent)
+        raise Raise("TypeError", f"superclass must be an instance of Class (given an instance of {given})")
     if is_singleton(vm, parent):
         raise Raise("TypeError", "can't make subclass of singleton class")
     if parent == vm.cClass:

@@ -1,7 +1,7 @@
 """Room for deep recursion through builtins, which nests Python calls and so would overflow the C stack.
 
 A greenlet begins on the C stack where its starter stands, and whatever else lay above that place is moved aside while
-it runs. So every stretch of a deep recursion can use the same addresses, if one greenlet that stays put starts them all.
+it runs. So every stretch of a deep recursion can use the same addresses, if one greenlet that stays put starts each.
 """
 
 from __future__ import annotations

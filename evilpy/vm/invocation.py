@@ -23,7 +23,7 @@ from evilpy.model.methods import ATTRSET, BMETHOD, CFUNC, ISEQ, IVAR, PRIVATE, P
 from evilpy.vm.arguments import arity_error, bind
 from evilpy.vm.builtins import Builtin, CoreMethod
 from evilpy.vm.code import Code, load_iseq
-from evilpy.vm.conversions import check_call, check_frozen
+from evilpy.vm.conversions import check_call, check_frozen, no_conversion
 from evilpy.vm.exceptions import materialize, no_method_error
 from evilpy.vm.frames import Frame, is_proc, new_block, new_cref, proc_to_block
 from structs.evilvm import BLOCK_IS_LAMBDA
@@ -248,6 +248,6 @@ def to_block(vm: Machine, value: Value) -> Value:
     if is_proc(vm, proc):
         return proc_to_block(vm, proc)
     name = class_name(vm, value)
-    if proc in (Qundef, Qnil):
-        raise Raise("TypeError", f"wrong argument type {name} (expected Proc)")
+    if proc == Qundef:
+        raise no_conversion(vm, value, "Proc")
     raise Raise("TypeError", f"can't convert {name} to Proc ({name}#to_proc gives {class_name(vm, proc)})")

@@ -77,16 +77,37 @@ def lexical_const(vm: Machine, cref: Value, name: int) -> Value:
     return next((value for value in values if value != Qundef), Qundef)
 
 
-def scoped_const(vm: Machine, module: Value, name: int, probing: bool = False) -> Value:
-    """`module::Name`, which does not reach the top level's constants through a class. Qundef if there is none."""
+def has_lexical_const(vm: Machine, cref: Value, name: int) -> bool:
+    return any(_is_or_will_be_set(vm, entry) for _, entry in _search_places(vm, cref, name))
+
+
+def _is_or_will_be_set(vm: Machine, entry: int) -> bool:
+    """Asking starts no autoload. Within the very file that is to define a constant, it is not there yet."""
+    if not entry or vm.const_value[entry] != Qundef:
+        return entry != 0
+    feature = str_text(vm, vm.const_file[entry]).removesuffix(".rb") + ".rb"
+    return not any(frame.code.iseq.kind == "top" and frame.code.iseq.path.endswith(feature) for frame in vm.frames())
+
+
+def _scoped_entry(vm: Machine, module: Value, name: int) -> tuple[Value, int]:
+    """`module::Name` does not reach the top level's constants through a class."""
     if not is_module(vm, module):
         raise Raise("TypeError", f"{inspect(vm, module)} is not a class/module")
     owner, entry = search_const(vm, module, name)
-    if owner == vm.cObject != module:
-        return Qundef
-    if entry and vm.const_flag[entry] & CONST_PRIVATE and (probing or refuses_private(vm, module, owner, name, entry)):
+    return owner, 0 if owner == vm.cObject != module else entry
+
+
+def scoped_const(vm: Machine, module: Value, name: int) -> Value:
+    """Qundef if there is none."""
+    owner, entry = _scoped_entry(vm, module, name)
+    if entry and refuses_private(vm, module, owner, name, entry):
         return Qundef
     return const_value(vm, owner, name, entry)
+
+
+def has_scoped_const(vm: Machine, module: Value, name: int) -> bool:
+    _, entry = _scoped_entry(vm, module, name)
+    return _is_or_will_be_set(vm, entry) and not vm.const_flag[entry] & CONST_PRIVATE
 
 
 def refuses_private(vm: Machine, module: Value, owner: Value, name: int, entry: int) -> bool:

@@ -219,8 +219,8 @@ DEFINED_TESTS: dict[str, Callable[[Machine, Frame, Value, Any], object]] = {
     "cvar": lambda vm, frame, _, name: variables.cvar_owners(
         vm, variables.cvar_base(vm, frame.cref, True), vm.intern(name)
     ),
-    "const": lambda vm, frame, _, name: variables.lexical_const(vm, frame.cref, vm.intern(name)) != Qundef,
-    "const_from": lambda vm, frame, module, name: variables.scoped_const(vm, module, vm.intern(name), True) != Qundef,
+    "const": lambda vm, frame, _, name: variables.has_lexical_const(vm, frame.cref, vm.intern(name)),
+    "const_from": lambda vm, frame, module, name: variables.has_scoped_const(vm, module, vm.intern(name)),
     "func": lambda vm, frame, receiver, name: basic_responds_to(vm, receiver, name, True),
     "method": _is_callable,
     "yield": lambda vm, frame, _, name: frame.block != Qnil,
