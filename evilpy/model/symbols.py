@@ -13,7 +13,7 @@ from evilpy.heap.hashing import str_hash
 from evilpy.heap.heap import STATE, WORD, Heap, Value
 from evilpy.heap.id_table import id_serial
 from evilpy.heap.pages import each_slot, is_object, verify_type
-from evilpy.heap.strings import US_ASCII, UTF_8, mark_interned, new_string, str_bytes, str_encoding, str_text
+from evilpy.heap.strings import BINARY, US_ASCII, UTF_8, mark_interned, new_string, str_bytes, str_encoding, str_text
 from structs import ruby26 as c
 from structs.ruby26 import ID_ENTRY_UNIT, SPECIAL_SHIFT, SYMBOL_FLAG, T_MASK, T_STRING, T_SYMBOL, Qnil
 
@@ -156,7 +156,9 @@ class SymbolTable(Heap):
         return symbol >> SPECIAL_SHIFT if symbol & 0xFF == SYMBOL_FLAG else self.RSymbol_id[symbol]
 
     def _name_string(self, name: str) -> Value:
-        return self.fstring(name.encode(errors="surrogateescape"), US_ASCII if name.isascii() else UTF_8)
+        data = name.encode(errors="surrogateescape")
+        is_text = data.decode(errors="ignore") == name
+        return self.fstring(data, US_ASCII if name.isascii() else UTF_8 if is_text else BINARY)
 
     def _new_id(self, name: str) -> int:
         serial = self.vm_last_id[STATE] + 1

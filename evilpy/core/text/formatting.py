@@ -23,7 +23,7 @@ from evilpy.heap.numbers import float_value, integer_value, is_integer
 from evilpy.heap.strings import incompatible_encodings, new_text, str_encoding
 from evilpy.heap.values import is_immediate, type_of
 from evilpy.vm.builtins import builtin
-from evilpy.vm.conversions import as_string, to_int, to_long, to_str, try_convert
+from evilpy.vm.conversions import as_string, check_c_int, to_int, to_long, to_str, try_convert
 from evilpy.vm.machine import Machine
 from structs.ruby26 import T_ARRAY, T_HASH, T_RATIONAL, T_STRING, Qnil, Qundef
 
@@ -96,10 +96,8 @@ class Arguments:
         """A width or a precision: digits, `*` or `*N$`."""
         if not text.startswith("*"):
             return _bounded(text, what)
-        size = to_long(self.vm, self.next() if text == "*" else self.numbered(_bounded(text[1:-1], "val")))
-        if not -LARGEST_WIDTH - 1 <= size <= LARGEST_WIDTH:
-            raise Raise("RangeError", f"integer {size} too {'small' if size < 0 else 'big'} to convert to 'int'")
-        return size
+        value = self.next() if text == "*" else self.numbered(_bounded(text[1:-1], "val"))
+        return check_c_int(to_long(self.vm, value))
 
 
 def _bounded(digits: str, what: str) -> int:
@@ -119,7 +117,8 @@ def _read_directive(template: str, position: int, arguments: Arguments) -> tuple
             raise _refuse(f"{kind} after precision")
         if kind in ("flag", "width") and directive.width is not None:
             raise _refuse("flag after width" if kind == "flag" else "width given twice")
-        if kind in ("width", "precision") and text[-1:].isdigit() and part.end() == len(template):
+        if kind in ("width", "precision") and not text.endswith("$") and part.end() == len(template):
+            _bounded(text.lstrip("*"), kind)
             raise _refuse("malformed format string - %*[0-9]")
         match kind:
             case "flag":
@@ -137,7 +136,7 @@ def _read_directive(template: str, position: int, arguments: Arguments) -> tuple
             case "position":
                 directive.value = arguments.numbered(_bounded(text, "width"))
             case "name" if directive.name:
-                raise _refuse(f"named{text} after named <{directive.name}>")
+                raise _refuse(f"named{text} after <{directive.name}>")
             case "name":
                 directive.name, directive.value = text[1:-1], arguments.named(text)
         if kind == "letter" or text.startswith("{"):
@@ -203,7 +202,7 @@ class Formatter:
     def _character(self, value: Value) -> str:
         if (string := try_convert(self.vm, value, T_STRING, "to_str")) != Qnil:
             return self._text(string)[:1]
-        if (code := to_long(self.vm, value)) < 0 or code > 0x10FFFF:
+        if (code := check_c_int(to_long(self.vm, value))) < 0 or code > 0x10FFFF:
             raise _refuse("invalid character")
         data = encode_codepoint(code, self.encoding)
         self.encoding, self.is_ascii = widened(self.encoding, data), self.is_ascii and data.isascii()

@@ -11,6 +11,7 @@ from evilpy.core.text.pack_directives import BASE64, FLOAT_CODES, POINTEES, Dire
 from evilpy.heap.arrays import ary_entry, ary_len, hidden_array, new_array
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import WORD, Value
+from evilpy.heap.numbers import new_integer
 from evilpy.heap.strings import (
     BINARY,
     US_ASCII,
@@ -44,8 +45,8 @@ def pack(vm: Machine, self: Value, template: Bytes, *, buffer: Value = Qnil) -> 
     pointees: list[Value] = []
     for directive in directives(template.decode("latin-1"), "pack"):
         letter = directive.letter
-        if encoding == US_ASCII and letter not in "mMu":
-            encoding = UTF_8 if letter == "U" else BINARY
+        if letter not in "mMu":
+            encoding = UTF_8 if letter == "U" and encoding != BINARY else BINARY
         if letter in "xX@":
             _move(vm, output, letter, 0 if directive.is_starred else directive.repeats)
             continue
@@ -91,7 +92,7 @@ def _pack_number(vm: Machine, directive: Directive, value: Value) -> bytes:
     if directive.size:
         return (to_int(vm, value) & (1 << 8 * directive.size) - 1).to_bytes(directive.size, directive.order)
     if directive.letter == "U":
-        return _utf_8(to_long(vm, value))
+        return _utf_8(to_long(vm, new_integer(vm, to_int(vm, value))))
     if directive.letter == "w":
         return _compressed(to_int(vm, value))
     number, code = to_real(vm, value), FLOAT_CODES[directive.letter]
@@ -131,7 +132,7 @@ def _pack_text(vm: Machine, directive: Directive, value: Value) -> bytes:
     bits = 1 if letter in "bB" else 4
     per_byte, missing = 8 // bits, max(count - len(data), 0)
     digits = [
-        byte & 1 if bits == 1 else (byte & 7) + 9 & 15 if bytes([byte]).isalpha() else byte & 15
+        byte & 1 if bits == 1 else (byte & 15) + 9 & 15 if bytes([byte]).isalpha() else byte & 15
         for byte in data[:count]
     ]
     shifts = range(0, 8, bits)[:: 1 if letter.islower() else -1]

@@ -53,7 +53,7 @@ def inspect(vm: Machine, self: Value) -> str:
 
 @builtin("Symbol#inspect")
 def inspect_symbol(vm: Machine, self: Value) -> Value:
-    name = vm.symbol_name(self)
+    name = chars_of(vm, vm.symbol_string(self))
     if re.fullmatch(_BARE_SYMBOL, name) and (name.isascii() or all(map(is_printable, name))):
         return like(vm, vm.symbol_string(self), f":{name}")
     return new_text(vm, f":{quoted(vm, vm.symbol_string(self))}", US_ASCII if name.isascii() else UTF_8)
@@ -61,7 +61,7 @@ def inspect_symbol(vm: Machine, self: Value) -> Value:
 
 @builtin("String#dump")
 def dump(vm: Machine, self: Value) -> Value:
-    body = re.sub(_NEEDS_CARE, lambda found: escaped(found[0], found[0] > "~"), chars_of(vm, self))
+    body = re.sub(_NEEDS_CARE, lambda found: escaped(found[0], not found[0].isascii()), chars_of(vm, self))
     return like(vm, self, f'"{body}"')
 
 

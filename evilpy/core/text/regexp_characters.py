@@ -175,9 +175,10 @@ class CharacterReader:
         if not firsts:
             return members + literal(self.take())
         self.take()
+        is_nested_class = self.peek() == "[" and not _POSIX.match(self.source, self.position)
         others, lasts = self._class_member()
         if not lasts:
-            if not others.startswith("["):
+            if not is_nested_class:
                 raise RegexpSyntaxError("char-class value at end of range")
             return members + literal("-") + others
         if lasts[0] < firsts[-1]:

@@ -18,6 +18,7 @@ MOST_UNROLLED = 1_000_000  # the library writes out the required part of each re
 ANCHORS = {"A": r"\A", "z": r"\Z", "Z": r"(?=\n?\Z)", "G": r"\G", "K": r"\K", "X": r"\X"}
 LINE_BREAK = r"(?>\r\n|[\n-\r\x85\u2028\u2029])"
 LINE_START = r"(?:^(?!\Z)|\A)"  # in Ruby, no line starts after a final newline
+AT_SCAN_START = {"<=": r"(?:(?!\G){})", "<!": r"(?:\G|{})"}  # a scanner sees nothing behind its position
 _INTERVAL = re.compile(r"\{(?=,?[0-9])([0-9]*)(,?)([0-9]*)\}")
 _OPTIONS = re.compile(r"([imxadu]*)(?:-([imx-]*))?([:)])")
 _PLAIN_GROUP = re.compile(r"[:=!>]|<[=!]")
@@ -133,7 +134,10 @@ class _Translator(CharacterReader):
         if letter in ANCHORS:
             return f"(?:{ANCHORS['G' if self.take() == 'A' and self.scanning else letter]})"
         if letter in ("b", "B"):
-            return f"(?{'a' * ('a' in self.options)}:\\{self.take()})"
+            boundary = f"\\{self.take()}"
+            if self.scanning:
+                boundary = rf"\G(?{'=' if letter == 'b' else '!'}\w)|(?!\G){boundary}"
+            return f"(?{'a' * ('a' in self.options)}:{boundary})"
         if self.accept("R"):
             return LINE_BREAK
         if letter in ("k", "g") and self.peek(1) in ("<", "'"):
@@ -191,7 +195,8 @@ class _Translator(CharacterReader):
             self.groups += captures
             return self.enclose("(" if captures else "(?:")
         if opening := self.scan(_PLAIN_GROUP):
-            return self.enclose(f"(?{opening[0]}")
+            group = self.enclose(f"(?{opening[0]}")
+            return AT_SCAN_START.get(opening[0], "{}").format(group) if self.scanning else group
         if self.peek() in ("<", "'"):
             name = self.name()
             if name[0] in "-0123456789":

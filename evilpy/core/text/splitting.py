@@ -8,12 +8,12 @@ from evilpy.core.text.characters import char_width, chars_of, check_valid, find_
 from evilpy.core.text.margins import NEWLINE, SPACE, is_only, is_space, without_newline
 from evilpy.core.text.matching import Search, compiled, to_pattern
 from evilpy.heap.arrays import ary_alloc, ary_entry, ary_len, ary_pop, ary_push
-from evilpy.heap.errors import Raise
 from evilpy.heap.heap import Value
 from evilpy.heap.kernel import kernel
 from evilpy.heap.strings import str_bytes, str_dup, str_len, str_ptr, str_subseq
 from evilpy.heap.values import has_type
 from evilpy.vm.builtins import Int, StringValue, primitive
+from evilpy.vm.conversions import check_c_int
 from evilpy.vm.machine import Machine
 from structs.ruby26 import T_STRING, Qnil
 
@@ -21,8 +21,7 @@ from structs.ruby26 import T_STRING, Qnil
 @primitive
 @kernel
 def string_split(vm: Machine, string: Value, pattern: Value, limit: Int) -> Value:
-    if not -(1 << 31) <= limit < 1 << 31:
-        raise Raise("RangeError", f"integer {limit} too {'small' if limit < 0 else 'big'} to convert to 'int'")
+    check_c_int(limit)
     separator = pattern if pattern == Qnil or has_type(vm, pattern, T_STRING) else to_pattern(vm, pattern)
     fields = ary_alloc(vm, vm.cArray, 0)
     if str_len(vm, string) == 0 or limit == 1:

@@ -1,6 +1,8 @@
 # StringScanner: a byte position in a string, and the last match.
 
 class StringScanner
+  Version = "3.1.6" # the release of strscan whose behaviour this has
+
   def initialize(string, _ = nil, fixed_anchor: false)
     @fixed = fixed_anchor ? true : false
     self.string = string

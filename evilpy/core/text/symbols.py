@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from evilpy.core.text.characters import ENCODING_NAMES
+from evilpy.core.text.characters import ENCODING_NAMES, chars_of
 from evilpy.core.text.quoting import quoted
 from evilpy.core.text.strings import str_cmp
 from evilpy.heap.arrays import ary_entry
@@ -11,7 +11,7 @@ from evilpy.heap.hashing import str_hash
 from evilpy.heap.heap import STATE, WORD, Value
 from evilpy.heap.id_table import id_serial
 from evilpy.heap.kernel import kernel
-from evilpy.heap.strings import CODERANGE_BROKEN, str_coderange, str_dup, str_encoding, str_equal, str_text
+from evilpy.heap.strings import CODERANGE_BROKEN, str_coderange, str_dup, str_encoding, str_equal
 from evilpy.heap.values import fixnum, type_of
 from evilpy.vm.builtins import builtin, primitive
 from evilpy.vm.machine import Machine
@@ -58,7 +58,7 @@ def _look_up(vm: Machine, name: Value) -> Value:
     if str_coderange(vm, name) == CODERANGE_BROKEN:
         encoding = ENCODING_NAMES[str_encoding(vm, name)]
         raise Raise("EncodingError", f"invalid symbol in encoding {encoding} :{quoted(vm, name)}")
-    symbol = vm.recent_symbols[_cache_place(vm, name)] = vm.dynamic_symbol(str_text(vm, name))
+    symbol = vm.recent_symbols[_cache_place(vm, name)] = vm.dynamic_symbol(chars_of(vm, name))
     return symbol
 
 

@@ -28,7 +28,7 @@ def _expanded(selector: str) -> str:
             return "".join(chr(code) for code in codes if code < 0x80 or code >= 0xDC80)
         return "".join(chr(code) for code in codes if code not in SURROGATES)
 
-    return re.sub(r"(?s)(\\[-\\^]|.)(?:-(.))?", spell, selector)
+    return re.sub(r"(?s)(\\.|.)(?:-(.))?", spell, selector)
 
 
 def _members(vm: Machine, string: Value, selector: Value) -> tuple[str, bool]:

@@ -11,7 +11,7 @@ from itertools import islice, repeat
 from evilpy.core.text.characters import check_size
 from evilpy.core.text.pack_directives import BASE64, FLOAT_CODES, POINTEES, Directive, directives
 from evilpy.heap.arrays import ary_values
-from evilpy.heap.errors import Raise
+from evilpy.heap.errors import Raise, not_supported
 from evilpy.heap.heap import WORD, Value
 from evilpy.heap.numbers import new_float, new_integer
 from evilpy.heap.strings import BINARY, US_ASCII, new_string, str_bytes, str_len, str_ptr
@@ -159,11 +159,13 @@ def _from_quoted_printable(data: bytes) -> bytes:
 
 def _from_uu(data: bytes) -> bytes:
     decoded = bytearray()
-    for line in data.split(b"\n"):
-        if not b"!" <= line[:1] <= b"`":
+    for line in data.rstrip().splitlines():
+        if line == b"`":
             break
-        size = line[0] - 32 & 63
-        decoded += _from_base64(line[1:].rstrip(b"\r").translate(UU_TO_BASE64))[:size].ljust(size, b"\0")
+        if not re.fullmatch(rb"[!-_][ -`]*", line):
+            raise not_supported("unpacking malformed uuencoded text")
+        size = line[0] - 32
+        decoded += _from_base64(line[1:].translate(UU_TO_BASE64))[:size].ljust(size, b"\0")
     return bytes(decoded)
 
 
