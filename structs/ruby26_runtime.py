@@ -65,6 +65,10 @@ def context_struct(local_storage: int, table: Pointer) -> Struct:
     return known_part("rb_execution_context_t", {**stack, local_storage: "local_storage" / table})
 
 
+def fiber_struct(saved_ec: int) -> Struct:
+    return known_part("rb_fiber_t", {saved_ec: "saved_ec" / POINTER[0]})
+
+
 def frame_struct(size: int) -> Struct:
     members = ("pc" / POINTER, "sp" / VALUE_PTR, "iseq" / POINTER, "self" / VALUE, "ep" / VALUE_PTR)
     return Struct("rb_control_frame_t", *members, Padding(size - 40))
@@ -110,6 +114,7 @@ rb_block = known_part("rb_block", {24: "type" / Flags("int", "I", Bits("type", 3
 
 rb_thread_t = thread_struct(ec=32)
 rb_execution_context_t = context_struct(local_storage=64, table=ST_TABLE_PTR)
+rb_fiber_t = fiber_struct(saved_ec=72)
 rb_control_frame_t = frame_struct(56)
 
 IMEMO_STRUCTS = {**ruby26.IMEMO_STRUCTS, 0: rb_env_t, 7: rb_iseq_t}

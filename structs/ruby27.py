@@ -5,7 +5,7 @@ from __future__ import annotations
 from structs import ruby26, ruby26_runtime
 from structs.c import VALUE, Bits, Pointer, Scalar, Struct, unsigned_char
 from structs.ruby26 import ID_TABLE_PTR, ST_TABLE_PTR, SUBCLASS_PTR, T_MASK
-from structs.ruby26_runtime import iseq_body_struct, objspace_struct, vm_struct
+from structs.ruby26_runtime import fiber_struct, iseq_body_struct, objspace_struct, vm_struct
 from structs.versions import header, inherit, own_bits
 
 tLAST_OP_ID = 168
@@ -63,6 +63,7 @@ rb_method_definition_t = Struct(
 
 rb_vm_t = vm_struct(objspace=0x480, redefined_flag=0x4D0)
 rb_objspace_t = objspace_struct(0xF8)
+rb_fiber_t = fiber_struct(saved_ec=80)
 rb_iseq_constant_body = iseq_body_struct(local_table=152, local_table_size=232, parent_iseq=168)
 
 __getattr__ = inherit(ruby26_runtime, globals())

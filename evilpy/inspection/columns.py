@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from evilpy.inspection.cursor import DELETED_HASH, Column, Cursor, Truth, member
-from evilpy.inspection.memory import OS_PAGE, WORD, Segments
+from evilpy.inspection.memory import HIGHEST_ADDRESS, OS_PAGE, WORD, Segments
 from evilpy.inspection.parts import sizeof_cached
 from structs import ruby26
 from structs.c import Struct
@@ -34,13 +34,6 @@ def blocks(count: int) -> Iterator[slice]:
     return (slice(first, first + BLOCK) for first in range(0, count, BLOCK))
 
 
-def by_blocks(count: int, compute: Callable[[slice], Column]) -> Column:
-    result = np.empty(count, np.int64)
-    for rows in blocks(count):
-        result[rows] = compute(rows)
-    return result
-
-
 def progression(starts: Column, counts: Column, steps: Column | int = 1) -> Column:
     """range(start, start + count * step, step) for each start, one after another."""
     starts, steps, counts = (each[counts > 0] for each in (starts, np.broadcast_to(steps, counts.shape), counts))
@@ -60,6 +53,17 @@ def factorize(values: Column) -> tuple[Column, Column]:
     """The distinct values, and for each value its place among them."""
     known = distinct(values)
     return known, np.searchsorted(known, values)
+
+
+def factorize_few(values: Column) -> tuple[Column, Column]:
+    """As `factorize`, and quicker where few are distinct: a hash table stands in for the binary search."""
+    known = distinct(values)
+    places = np.zeros(1 << 16, np.int64)
+    places[known >> 3 & 0xFFFF] = np.arange(len(known))
+    found = places.take(values >> 3 & 0xFFFF)
+    collided = np.flatnonzero(known.take(found) != values)
+    found[collided] = np.searchsorted(known, values[collided])
+    return known, found
 
 
 def positions_in(ordered: Column, values: Column) -> Column:
@@ -111,7 +115,7 @@ class Gatherer:
         return values
 
     def _fetch(self, addresses: Column) -> Gatherer:
-        pages = distinct(addresses[addresses >= OS_PAGE] & -OS_PAGE).tolist()
+        pages = distinct(addresses[(addresses >= OS_PAGE) & (addresses < HIGHEST_ADDRESS)] & -OS_PAGE).tolist()
         data = self.memory.fallback.read_each(pages, OS_PAGE) if self.memory.fallback else b""
         return Gatherer(Segments(memoryview(data), ((page, OS_PAGE, at * OS_PAGE) for at, page in enumerate(pages))))
 
@@ -126,7 +130,7 @@ class Many(Cursor[Column]):
 
     @cached_property
     def slot(self) -> Column:  # type: ignore[override]
-        return self.table.address[self.rows]
+        return self.table.addresses(self.rows)
 
     @cached_property
     def address(self) -> Column:  # type: ignore[override]
@@ -138,7 +142,7 @@ class Many(Cursor[Column]):
 
     @cached_property
     def slot_size(self) -> Column:  # type: ignore[override]
-        return self.table.slot_size[self.rows]
+        return column(self.table.slot_size[self.rows])
 
     @cached_property
     def _offsets(self) -> Column:
@@ -173,7 +177,7 @@ class Many(Cursor[Column]):
         return np.broadcast_to(np.int64(number), self.rows.shape)
 
     def map(self, function: Callable[[int], int], values: Column) -> Column:
-        known, places = factorize(values)
+        known, places = factorize_few(values)
         return column([function(value) for value in known.tolist()])[places]
 
     def type_of(self, values: Column) -> Column:

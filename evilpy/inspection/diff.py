@@ -22,7 +22,8 @@ def _matches(table: ObjectTable, other: ObjectTable) -> Column:
 
 
 def _visible_first(table: ObjectTable, rows: Column, limit: int) -> list[int]:
-    return [*rows[table.klass[rows] != 0][:limit].tolist(), *rows[table.klass[rows] == 0][:limit].tolist()][:limit]
+    visible = table.klass_of(rows) != 0
+    return [*rows[visible][:limit].tolist(), *rows[~visible][:limit].tolist()][:limit]
 
 
 def _examples(table: ObjectTable, rows: Column, limit: int) -> list[Summary]:
@@ -58,7 +59,7 @@ def diff(before: ObjectTable, after: ObjectTable, last: ObjectTable | None, limi
         reborn = changed[~Paths(before).search.reached[earlier[changed]]]
         newborn = np.sort(np.append(born, reborn))
         rows = _matches(after, last)[newborn]
-        survivors = rows[(rows >= 0) & (np.append(last.klass, 0)[rows] == after.klass[newborn])]
+        survivors = rows[(rows >= 0) & (last.klass_of(rows) == after.klass_of(newborn))]
         result.survivors = last.tally(last.kinds, survivors)
         result.holders = Paths(last, survivors).holders(survivors, limit)[0]
     return result

@@ -161,6 +161,8 @@ def _blocks(heap: Heap, address: int, slot_only: bool, limit: int, skips: Skips)
         if not in_slot:
             blocks.append(block)
             continue
+        taken = {row.offset for row in block.rows}
+        blocks[0].rows = [row for row in blocks[0].rows if row.offset - (part.start - address) not in taken]
         array = next((leaf.path for leaf in fields(part.cursor.declaration) if leaf.path.endswith("ary")), "")
         for row in block.rows:
             row.offset += part.start - address

@@ -16,10 +16,11 @@ from evilpy.inspection.files import private_file
 from evilpy.inspection.heap import CLASS_TYPES, Root, Tier
 from evilpy.inspection.parts import ELEMENTS, PAIRS, TEXT
 from evilpy.inspection.slots import SlotTable, rows_under
-from evilpy.inspection.table import ObjectTable
+from evilpy.inspection.table import ALL, ObjectTable
 from structs import ruby26
 
 BATCH = 20_000
+LONGEST_REPEATED = 4096
 
 
 def export(table: ObjectTable, path: str, strings: bool, packed: bool) -> int:
@@ -63,12 +64,25 @@ def slot_lines(table: SlotTable, strings: bool) -> Iterator[str]:
         if part.kind.name in (TEXT.name, ELEMENTS.name, PAIRS.name):
             rows = rows_under(part.cursor)
             starts[rows], lengths[rows] = part.start, part.safe_count()
+            if part.borrowed:  # as in dump_all, long shared text is given once, by its owner
+                starts[rows] *= (lengths[rows] <= LONGEST_REPEATED) | (
+                    part.cursor.flags & table.heap.layout.ELTS_SHARED == 0
+                )
             if part.kind.name == PAIRS.name:
                 small_size = extract(part.cursor.flags, ruby26.RHASH_AR_TABLE_SIZE_MASK)
                 lengths[rows] = part.cursor.get("num_entries") if part.kind.table else small_size
     graph, length_keys = table.graph, {ruby26.T_STRING: "bytesize", ruby26.T_ARRAY: "length", ruby26.T_HASH: "size"}
     rare = (*CLASS_TYPES, ruby26.T_IMEMO, ruby26.T_DATA, ruby26.T_FLOAT, ruby26.T_SYMBOL)
-    columns = (table.address, table.type, table.klass, table.slot_size, table.bytes, table.frozen, starts, lengths)
+    columns = (
+        table.address,
+        table.type,
+        table.klass_of(ALL),
+        table.slot_size,
+        table.bytes,
+        table.frozen,
+        starts,
+        lengths,
+    )
     targets, first = table.address[graph.targets].data, graph.first.data
     for batch in range(0, len(table), BATCH):
         table.progress("writing objects", batch, len(table))
@@ -83,7 +97,8 @@ def slot_lines(table: SlotTable, strings: bool) -> Iterator[str]:
             if type_code in length_keys:
                 record[length_keys[type_code]] = length
             # As in dump_all, only text that is plain ASCII is given.
-            if strings and type_code == ruby26.T_STRING and (text := table.heap.memory.read(start, length)).isascii():
+            is_text = strings and start and type_code == ruby26.T_STRING
+            if is_text and (text := table.heap.memory.read(start, length)).isascii():
                 record["value"] = text.decode()
             if type_code in rare:
                 record |= _own_fields(table, address, type_code)

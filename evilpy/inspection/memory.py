@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 WORD = 8
 WORD_MASK = (1 << 64) - 1
 OS_PAGE = 4096
+HIGHEST_ADDRESS = 1 << 56  # so that sums of addresses and sizes fit a signed word
 
 
 class Memory(ABC):

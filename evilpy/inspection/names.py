@@ -65,7 +65,7 @@ def serial_string(heap: Heap, serial: int) -> int:
 @remembered
 def serial_name(heap: Heap, serial: int) -> str:
     string = serial_string(heap, serial)
-    return name_text(heap, string) if heap.is_slot(string, T_STRING) else f"<ID serial {serial}>"
+    return name_text(heap, string) if heap.is_slot(string, T_STRING) else f"<internal ID {serial}>"
 
 
 def id_name(heap: Heap, identifier: int) -> str:

@@ -68,6 +68,11 @@ class Part(Generic[T]):
     def stride(self) -> int:
         return sizeof_cached(self.kind.element)
 
+    @property
+    def borrowed(self) -> bool:
+        """Whether these are another object's elements, as a slice's are, and an include class's methods."""
+        return bool(self.pointer) and not self.owned and self.kind in (TEXT, ELEMENTS, METHODS)
+
     def bounded(self, count: T) -> T:
         return count * ((count >= 0) & (count < MOST_ELEMENTS))
 

@@ -244,7 +244,7 @@ class Holder:
 class Holders(Shown):
     class_name: str
     total: Tally
-    holders: list[Holder]  # most objects first
+    holders: list[Holder]  # most objects first, and last those that nothing is seen to hold
     omitted: int = 0  # objects in the groups past the limit
     notes: list[str] = field(default_factory=list)
 

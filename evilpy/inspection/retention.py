@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import zlib
 from itertools import groupby
 
 import numpy as np
@@ -46,7 +47,8 @@ class Paths:
         roots = [root for root in self.table.all_roots if root.tier == tier]
         rows = self.table.rows_of(column([signed(root.value) for root in roots])).tolist()
         for row, root in zip(rows, roots, strict=True):
-            self.roots.setdefault(row, root)
+            if row >= 0:
+                self.roots.setdefault(row, root)
         self.search.start_at(column([row for row in dict.fromkeys(rows) if row >= 0]), tier >= Tier.GUESSED)
 
     def _unrooted_rows(self, row: int) -> list[int]:
@@ -83,7 +85,8 @@ class Paths:
         shapes, depths = self._shapes(parents)
         _, groups = factorize(mixed(shapes[rows]) + table.kinds.codes[rows])
         found = []
-        for group in np.argsort(-np.bincount(groups), kind="stable")[:limit]:
+        is_held = np.bincount(groups, self.search.reached[rows]) > 0  # garbage explains no leak, so it comes last
+        for group in np.lexsort((-np.bincount(groups), ~is_held))[:limit]:
             members = rows[groups == group]
             example = int(members[depths[members].argmin()])
             path, total = self.path(example), table.total(members)
@@ -100,7 +103,9 @@ class Paths:
         # Each round doubles how far up a row has summed, so a list of a million takes twenty.
         while not np.array_equal(above := parents[parents], parents):
             shapes, depths, parents = shapes + shapes[parents], depths + depths[parents], above
-        return np.where(reached_by == UNREACHED, 0, shapes + mixed(parents + 1)), depths
+        origins = np.zeros(len(parents), np.int64)  # roots that have one name, as all finalizers do, are one origin
+        origins[list(self.roots)] = [zlib.crc32(root.name.encode()) for root in self.roots.values()]
+        return np.where(reached_by == UNREACHED, 0, shapes + mixed(origins[parents] + 1)), depths
 
 
 def _step(table: ObjectTable, holder: int, target: int, shown: int) -> Step:

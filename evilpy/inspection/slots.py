@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evilpy.inspection import dump, labels, names, verify
+from evilpy.inspection.batches import affordable, batches
 from evilpy.inspection.changes import compare
-from evilpy.inspection.columns import BLOCK, Gatherer, Many, by_blocks, column, distinct, joined, progression, sums
+from evilpy.inspection.columns import BLOCK, Gatherer, Many, column, distinct, joined, progression, sums
 from evilpy.inspection.cursor import Column, Cursor, extract
 from evilpy.inspection.entries import object_parts
 from evilpy.inspection.graph import Edges
@@ -20,12 +21,14 @@ from evilpy.inspection.heap import INTERNAL_TYPES, NOT_A_SLOT, Heap, Root, SlotP
 from evilpy.inspection.memory import WORD, Segments
 from evilpy.inspection.parts import TEXT, Part, is_unused, parts, plain_fields, reference_fields
 from evilpy.inspection.results import Change, InspectionError, Problem, Progress, Summary
-from evilpy.inspection.table import ObjectTable, PageTypes
+from evilpy.inspection.table import ObjectTable, PageTypes, Rows
 from structs import ruby26
 
 PAGES_AT_ONCE = 64
+LONG_BUFFER = 2048  # bytes; from here on one call for each buffer is quicker than columns
 MARK_GRANULE = 40  # one mark bit stands for this many bytes, whatever the size of a page's slots
 _ANONYMOUS = ("elements", "pairs", "bytecode")  # their positions are no names
+_IS_VISIBLE = ~np.isin(np.arange(ruby26.T_MASK + 1), INTERNAL_TYPES)
 _MIX = np.int64(0x2545F4914F6CDD1D)
 
 
@@ -54,22 +57,22 @@ class SlotTable(ObjectTable):
         self._bounds = np.append(0, np.cumsum(counts))
         self._slot_types = np.zeros(self._bounds[-1], np.uint8)
         self._dead = 0
-        live_columns, filled = np.empty((4, self._bounds[-1]), np.int64), 0
+        self.offset, self.flags, filled = np.empty(self._bounds[-1], np.int64), np.empty(self._bounds[-1], np.int64), 0
         for first in range(0, len(starts), PAGES_AT_ONCE):
             some = slice(first, first + PAGES_AT_ONCE)
-            found = self._live_slots(first, starts[some], offsets[some], sizes[some], counts[some])
-            for whole, piece in zip(live_columns, found, strict=True):
-                whole[filled : filled + len(piece)] = piece
-            filled += len(found[0])
-        self.address, self.slot_size = column(live_columns[0, :filled]), column(live_columns[3, :filled])
-        self.offset, self.flags = column(live_columns[1, :filled]), column(live_columns[2, :filled])
+            offset, flags = self._live_slots(first, offsets[some], sizes[some], counts[some])
+            rows = slice(filled, filled := filled + len(offset))
+            self.offset[rows], self.flags[rows] = offset, flags
+        self.offset, self.flags = self.offset[:filled], self.flags[:filled]
+        self._used = column([np.count_nonzero(page.types) for page in self.pages()])
+        self._shifts, self.slot_size = starts - offsets, np.repeat(sizes.astype(np.int16), self._used)
         self.type = self._slot_types[self._slot_types != 0]
         self.free_slots = len(self._slot_types) - filled
         if self._dead:
             self.notes.append(f"Dead objects that await sweeping count as free slots: {self._dead:,} of them.")
 
-    def _live_slots(self, first: int, starts: Column, offsets: Column, sizes: Column, counts: Column) -> list[Column]:
-        """Notes the type of each slot of some pages, and gives the address, offset, flags and size of those in use."""
+    def _live_slots(self, first: int, offsets: Column, sizes: Column, counts: Column) -> tuple[Column, Column]:
+        """Notes the type of each slot of some pages, and gives the offset and the flags of those in use."""
         bounds = self._bounds[first : first + len(counts) + 1]
         every_offset = progression(offsets, counts, sizes)
         every_flags = self.gatherer.numbers(every_offset)
@@ -78,9 +81,8 @@ class SlotTable(ObjectTable):
         for index, page in enumerate(self._pages[first : first + len(counts)]):
             if page.unswept_marks:
                 self._drop_garbage(page, self._slot_types[bounds[index] : bounds[index + 1]])
-        live = np.flatnonzero(types)
-        used, offset = np.diff(np.searchsorted(live, bounds - bounds[0])), every_offset[live]
-        return [offset + np.repeat(starts - offsets, used), offset, every_flags[live], np.repeat(sizes, used)]
+        live = types != ruby26.T_NONE
+        return every_offset[live], every_flags[live]
 
     def _drop_garbage(self, page: SlotPage, types: NDArray[np.uint8]) -> None:
         marks = np.unpackbits(np.frombuffer(page.unswept_marks, np.uint8), bitorder="little")
@@ -112,16 +114,23 @@ class SlotTable(ObjectTable):
         return (part for slot, type_code in self.cursors(stage) for part in parts(slot, type_code))
 
     @cached_property
-    def klass(self) -> Column:  # type: ignore[override]
-        visible = np.ones(32, bool)
-        visible[list(INTERNAL_TYPES)] = False
-        return by_blocks(
-            len(self), lambda rows: self.gatherer.numbers(self.offset[rows] + WORD) * visible[self.type[rows]]
-        )
+    def address(self) -> Column:  # type: ignore[override]
+        return self.offset + np.repeat(self._shifts, self._used)
+
+    def addresses(self, rows: Column) -> Column:
+        """For a few rows, without the cost of the whole column."""
+        if len(rows) > BLOCK // 16:
+            return self.address[rows]
+        return self.offset[rows] + self._shifts[np.searchsorted(np.cumsum(self._used), rows, "right")]
+
+    def klass_of(self, rows: Rows) -> Column:
+        klass = self.gatherer.numbers(self.offset[rows] + WORD)
+        klass *= _IS_VISIBLE[self.type[rows]]
+        return klass
 
     @cached_property
     def bytes(self) -> Column:  # type: ignore[override]
-        sizes = self.slot_size.copy()
+        sizes = column(self.slot_size)
         for part in self.parts("measuring objects"):
             if part.owned:
                 sizes[rows_under(part.cursor)] += part.bounded(part.capacity) * part.stride
@@ -188,7 +197,7 @@ class SlotTable(ObjectTable):
                 yield rows, values, positions + leaf.offset, leaf.path
 
     def edges(self) -> Iterator[Edges]:
-        for part in self.parts("finding references"):
+        for part in chain.from_iterable(map(affordable, self.parts("finding references"))):
             for rows, values, positions, _ in self.held(part):
                 pointers = np.flatnonzero((values & ruby26.IMMEDIATE_MASK == 0) & (values > WORD))
                 targets = self.rows_of(values[pointers])
@@ -199,15 +208,17 @@ class SlotTable(ObjectTable):
     def _suspects(self) -> Iterator[Column]:
         for slot, type_code in self.cursors("verifying objects"):
             yield from (rows_under(found.cursor) for found in verify.slot_violations(slot, type_code))
-            for part in parts(slot, type_code):
-                if not part.kind.strict:
-                    continue
+            for part in (part for part in parts(slot, type_code) if part.kind.strict):
                 yield from (rows_under(found.cursor) for found in verify.part_violations(part))
-                for rows, values, _, field in self.held(part):
-                    expected = verify.expected_types(type_code, part, field)
-                    yield rows[verify.is_bad_reference(self.types_of(values), expected) != 0]
-                if part.kind.table:
-                    yield from self._suspect_tables(part)
+                for batch in affordable(part):
+                    yield from self._suspect_holders(batch, type_code)
+
+    def _suspect_holders(self, part: Part[Column], type_code: int) -> Iterator[Column]:
+        for rows, values, _, field in self.held(part):
+            expected = verify.expected_types(type_code, part, field)
+            yield rows[verify.is_bad_reference(self.types_of(values), expected) != 0]
+        if part.kind.table:
+            yield from self._suspect_tables(part)
 
     def _suspect_tables(self, part: Part[Column]) -> Iterator[Column]:
         rows, (addresses, owners) = rows_under(part.cursor), self.elements(part)
@@ -223,24 +234,32 @@ class SlotTable(ObjectTable):
         return list(islice(chain(of_objects, verify.root_problems(self.heap), self.heap.allocator_problems()), limit))
 
     def fingerprints(self, strings: bool) -> Column:
-        """What the collector changes as objects age is no change, nor is what only might be a reference."""
+        """What the collector changes as objects age is no change, nor is what only might be a reference.
+
+        A change to borrowed elements is a change of the object that owns them.
+        """
         prints, ageless = np.zeros(len(self), np.int64), ~self.heap.layout.FL_PROMOTED
         for part in self.parts("comparing objects"):
             for leaf in plain_fields(part.inside.declaration) if part.inside else ():
                 for live in part.inside.in_arms(leaf.arms) if part.inside and leaf.kind is not ruby26.st_data_t else ():
                     value = live.get(leaf.path) & (ageless if leaf.path.endswith("flags") else -1)
                     prints[rows_under(live)] += mixed(mixed(value) + leaf.offset)
-            if not part.inside and part.kind.strict and (strings or part.kind is not TEXT):
-                prints[rows_under(part.cursor)] += self._hashed(part.start, part.safe_count() * part.stride)
+            if not (part.inside or part.borrowed) and part.kind.strict and (strings or part.kind is not TEXT):
+                for batch in batches(part):
+                    prints[rows_under(batch.cursor)] += self._hashed(batch.start, batch.safe_count() * batch.stride)
         return prints
 
     def _hashed(self, starts: Column, sizes: Column) -> Column:
+        checksums, long = np.zeros(len(sizes), np.int64), np.flatnonzero(sizes > LONG_BUFFER)
+        ranges = zip(starts[long].tolist(), sizes[long].tolist(), strict=True)
+        checksums[long] = [zlib.crc32(self.heap.memory.read(start, size)) for start, size in ranges]
+        sizes = sizes * (sizes <= LONG_BUFFER)
         counts = (sizes + WORD - 1) // WORD
         positions = progression(counts * 0, counts, WORD)
         words = self.gatherer.load(np.repeat(starts, counts) + positions)
         ragged = np.flatnonzero(sizes % WORD)
         words[np.cumsum(counts)[ragged] - 1] &= (1 << 8 * (sizes[ragged] % WORD)) - 1
-        return sums(mixed(mixed(words) + positions + 1), counts)
+        return sums(mixed(mixed(words) + positions + 1), counts) + checksums
 
     def change_since(self, earlier: ObjectTable, address: int) -> Change:
         assert isinstance(earlier, SlotTable)

@@ -19,20 +19,23 @@ from evilpy.inspection.columns import Gatherer, blocks, column, joined, progress
 from evilpy.inspection.cursor import Column
 from evilpy.inspection.files import private_file
 from evilpy.inspection.heap import Heap, Root, minor_version
-from evilpy.inspection.memory import OS_PAGE, WORD, Memory, Segments
+from evilpy.inspection.memory import HIGHEST_ADDRESS, OS_PAGE, WORD, Memory, Segments
 from evilpy.inspection.parts import TEXT, Part, plain_fields
-from evilpy.inspection.results import InspectionError, Progress
+from evilpy.inspection.results import InspectionError, Progress, no_progress
 from evilpy.inspection.slots import SlotTable, rows_under
 from evilpy.inspection.source import Source
 from evilpy.inspection.sources.cruby import READABLE_VERSIONS, CRubyHeap
 from evilpy.inspection.sources.vm import VMHeap
-from structs import ruby26
+from structs import ruby26, versions
 
 FORMAT = 1
 MOST_BYTES = 1 << 38
+MOST_INDEX_BYTES = 1 << 28
 CHUNK = 1 << 24
-LONG_RANGE = 4096  # words; a longer range is marked with a slice, not word by word
+LONG_RANGE = 256  # words; a longer range is marked with a slice, not word by word
 RUNTIMES: dict[str, type[VMHeap | CRubyHeap]] = {"vm": VMHeap, "cruby": CRubyHeap}
+
+_DAMAGE = (zipfile.BadZipFile, zlib.error, msgspec.DecodeError, KeyError, ValueError, EOFError, RuntimeError, OSError)
 
 Ranges = tuple[Column, Column]  # starts and sizes
 
@@ -66,7 +69,7 @@ class Snapshot(Source):
 def _name_strings(table: SlotTable) -> Column:
     """The rows of the Strings that spell symbols and classes, without which nothing could be described."""
     heap, graph = table.heap, table.graph
-    chunks = graph.targets[graph.edges_of(table.rows_of(column([heap.anchors["ids"]])).clip(0))]
+    chunks = graph.targets[graph.edges_of(np.flatnonzero(table.address == heap.anchors["ids"]))]
     holders = np.append(chunks, np.flatnonzero(table.type == ruby26.T_SYMBOL))
     classes = table.address[np.isin(table.type, (ruby26.T_CLASS, ruby26.T_MODULE))].tolist()
     paths = table.rows_of(column([names.class_path(heap, klass) for klass in classes]))
@@ -96,19 +99,21 @@ def _kept(table: SlotTable, part: Part[Column], name_rows: Column | None) -> Ite
         yield part.start, part.safe_count() * part.stride
 
 
-def _whole_pages(ranges: list[Ranges]) -> Iterator[tuple[int, int]]:
-    """The fewest runs of pages that cover the ranges."""
+def _merged(ranges: list[Ranges], unit: int) -> Ranges:
+    """The fewest runs of whole units that cover the ranges."""
     starts, sizes = (joined([pair[at] for pair in ranges]) for at in range(2))
-    starts, ends = starts[sizes > 0] & -OS_PAGE, (starts + sizes + OS_PAGE - 1)[sizes > 0] & -OS_PAGE
+    real = (sizes > 0) & (starts > 0) & (starts < HIGHEST_ADDRESS)
+    starts, ends = starts[real] & -unit, (starts + sizes + unit - 1)[real] & -unit
     order = np.argsort(starts)
     starts, ends = starts[order], np.maximum.accumulate(ends[order])
     gaps = np.flatnonzero(starts[1:] > ends[:-1])
-    return zip(np.append(starts[:1], starts[gaps + 1]).tolist(), np.append(ends[gaps], ends[-1:]).tolist(), strict=True)
+    starts = np.append(starts[:1], starts[gaps + 1])
+    return starts, np.append(ends[gaps], ends[-1:]) - starts
 
 
-def _copied(memory: Memory, runs: Iterator[tuple[int, int]]) -> Segments:
+def _copied(memory: Memory, starts: Column, sizes: Column) -> Segments:
     buffer, spans = bytearray(), []
-    for start, end in runs:
+    for start, end in zip(starts.tolist(), (starts + sizes).tolist(), strict=True):
         whole = memory.read(start, end - start)
         pages = range(start, start if whole else min(end, start + CHUNK), OS_PAGE)
         for address, data in [(start, whole), *((page, memory.read(page, OS_PAGE)) for page in pages)]:
@@ -128,14 +133,15 @@ def distilled(table: SlotTable, strings: bool) -> Heap:
     kept: list[Ranges] = [(landmarks[:, 0], landmarks[:, 1])]
     present: list[Ranges] = [kept[0], (pages[:, 0], pages[:, 1])]
     for part in table.parts("copying objects"):
-        kept += _kept(table, part, name_rows)
+        ranges = list(_kept(table, part, name_rows))
+        kept += [_merged(ranges, 1)] if part.borrowed else ranges
         if part.kind.name != "slot" and (part.pointer or part.cursor.name):
             present.append((part.start, part.bounded(np.maximum(part.capacity, part.count)) * part.stride))
         if part.kind.points_to:
             pointers = table.gatherer.load(table.elements(part)[0] + part.stride - WORD)
             kept.append((pointers, np.full(len(pointers), part.kind.points_to.sizeof())))
             present.append(kept[-1])
-    memory = _copied(heap.memory, _whole_pages(present))
+    memory = _copied(heap.memory, *_merged(present, OS_PAGE))
     _erase_all_but(memory, kept)
     copy = heap.copy_onto(memory)
     copy.has_strings = strings
@@ -178,42 +184,47 @@ def save(heap: Heap, source: str, path: str, progress: Progress) -> None:
     progress("saving", len(buffer), len(buffer))
 
 
-def load(path: str) -> Snapshot:
+def _member(archive: zipfile.ZipFile, name: str, most: int, progress: Progress) -> memoryview:
+    """Memory is taken only as it is filled, so a size that is a lie costs nothing."""
+    info = archive.getinfo(name)
+    if info.file_size > most or info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError(f"its {name} is larger than {most >> 20:,} MiB, or is packed in an unknown way")
+    data, done = np.empty(info.file_size, np.uint8).data, 0
+    with archive.open(info) as member:
+        while piece := member.read(CHUNK):
+            data[done : (done := done + len(piece))] = piece
+            progress("loading", done, len(data))
+    return data[:done]
+
+
+def load(path: str, progress: Progress) -> Snapshot:
     try:
         with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
-                raise ValueError(f"it claims to hold more than {MOST_BYTES >> 30} GiB")
-            text = archive.read("manifest.json")
+            text = _member(archive, "manifest.json", MOST_INDEX_BYTES, no_progress)
             if (version := msgspec.json.decode(text, type=Header).evilpy_snapshot) != FORMAT:
                 raise InspectionError(f"{path} is a snapshot of format {version}; this evilpy reads format {FORMAT}")
             manifest = msgspec.json.decode(text, type=Manifest)
-            spans = np.frombuffer(archive.read("segments"), "<i8").reshape(-1, 3)
-            heap = _restored(manifest, spans, archive.read("memory"))
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        msgspec.DecodeError,
-        KeyError,
-        ValueError,
-        EOFError,
-        RuntimeError,
-        OSError,
-    ) as error:
-        raise InspectionError(
-            f"{path} is a damaged snapshot, or not one at all: {names.printable(str(error))}"
-        ) from None
+            spans = np.frombuffer(_member(archive, "segments", MOST_INDEX_BYTES, no_progress), "<i8").reshape(-1, 3)
+            heap = _restored(manifest, spans, _member(archive, "memory", MOST_BYTES, progress))
+    except MemoryError:
+        raise InspectionError(f"{path} does not fit in this machine's memory") from None
+    except _DAMAGE as error:
+        reason = names.printable(str(error))
+        raise InspectionError(f"{path} is a damaged snapshot, or not one at all: {reason}") from None
     return Snapshot(heap, path, names.printable(manifest.source))
 
 
-def _restored(manifest: Manifest, spans: Column, data: bytes) -> Heap:
-    if (spans < 0).any() or (spans > 1 << 56).any() or (spans[:, 1] + spans[:, 2] > len(data)).any():
+def _restored(manifest: Manifest, spans: Column, data: memoryview) -> Heap:
+    if (spans < 0).any() or (spans > HIGHEST_ADDRESS).any() or (spans[:, 1] + spans[:, 2] > len(data)).any():
         raise ValueError("its segments lie outside its memory")
     if minor_version(manifest.ruby) not in READABLE_VERSIONS or not manifest.ruby.isprintable():
         raise ValueError(f"it is of Ruby {manifest.ruby}")
     words = [*manifest.anchors.values(), *(root.value for root in manifest.roots)]
-    if not {"ids", "cObject"} <= manifest.anchors.keys() or any(abs(word) >> 63 for word in words if word != -1 << 63):
+    needed = {"ids", "cObject", *(("vm", "objspace") if manifest.runtime == "cruby" else ())}
+    needed |= {"shapes", "shape_count"} if hasattr(versions.load(minor_version(manifest.ruby)), "rb_shape_t") else set()
+    if not needed <= manifest.anchors.keys() or any(abs(word) >> 63 for word in words if word != -1 << 63):
         raise ValueError("its anchors are missing or out of range")
-    heap = RUNTIMES[manifest.runtime](Segments(memoryview(data), spans.tolist()), manifest.ruby, manifest.anchors)
+    heap = RUNTIMES[manifest.runtime](Segments(data, spans.tolist()), manifest.ruby, manifest.anchors)
     heap.has_strings = manifest.has_strings
     heap.labels = {key: names.printable(text) for key, text in manifest.labels.items()}
     heap.saved_roots = [root._replace(name=names.printable(root.name)) for root in manifest.roots]

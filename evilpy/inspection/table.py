@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evilpy.inspection.columns import blocks, by_blocks, column, distinct, joined, positions_in
+from evilpy.inspection.columns import blocks, column, factorize_few, positions_in
 from evilpy.inspection.cursor import Column
 from evilpy.inspection.graph import Edges, Graph
 from evilpy.inspection.heap import Root, signed
@@ -24,7 +24,7 @@ class Labels(NamedTuple):
     """A name for each row, as a code into a list of names. The empty name stands for none."""
 
     names: list[str]
-    codes: Column | NDArray[np.uint8]
+    codes: NDArray[np.integer]
 
     def merged(self) -> Labels:
         """With one code for each name, since two classes can have the same."""
@@ -45,8 +45,7 @@ class PageTypes(NamedTuple):
 class ObjectTable(ABC):
     address: Column
     type: NDArray[np.uint8]
-    klass: Column  # as the slot has it, or 0 for an internal object
-    slot_size: Column
+    slot_size: NDArray[np.int16]
     bytes: Column
     frozen: NDArray[np.bool_]
     type_names: dict[int, str]
@@ -58,6 +57,10 @@ class ObjectTable(ABC):
     def __init__(self, source: str, ruby: str, progress: Progress) -> None:
         self.source, self.ruby, self.progress = source, ruby, progress
         self.notes: list[str] = []
+
+    @abstractmethod
+    def klass_of(self, rows: Rows) -> Column:
+        """As the slot has it, or 0 for an internal object."""
 
     @abstractmethod
     def class_name(self, klass: int) -> str:
@@ -121,16 +124,20 @@ class ObjectTable(ABC):
 
     @cached_property
     def classes(self) -> Labels:
-        known = distinct(joined([distinct(self.klass[rows]) for rows in blocks(len(self))]))
-        names, codes = Labels([self.class_name(klass) for klass in known.tolist()], np.arange(len(known))).merged()
-        return Labels(names, by_blocks(len(self), lambda rows: column(codes[np.searchsorted(known, self.klass[rows])])))
+        names: dict[str, int] = {}
+        code_of = cache(lambda klass: names.setdefault(self.class_name(klass), len(names)))
+        codes = np.empty(len(self), np.int32)
+        for rows in blocks(len(self)):
+            known, places = factorize_few(self.klass_of(rows))
+            codes[rows] = column(list(map(code_of, known.tolist()))).take(places)
+        return Labels(list(names), codes)
 
     @cached_property
     def kinds(self) -> Labels:
         """An object's class, or its type when it has none."""
         names, codes = self.classes
         classless = np.array([not name for name in names], bool)[codes]
-        return Labels(names + self.types.names, np.where(classless, column(self.type) + len(names), codes))
+        return Labels(names + self.types.names, np.where(classless, self.type + np.int32(len(names)), codes))
 
     @cached_property
     def all_roots(self) -> list[Root]:

@@ -4,7 +4,9 @@ import contextlib
 import os
 import random
 import shutil
+import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -34,6 +36,24 @@ def test_a_core_answers_as_the_live_process_does(any_ruby, planted, make_core):
     assert core.chain("Row") == live.chain("Row")
     assert core.check() == []
     assert core.snapshot().why_class("Tagged") == live.why_class("Tagged")
+
+
+@pytest.mark.parametrize("version", ["debian", "4.0"])
+def test_a_core_that_the_kernel_wrote(start_ruby, planted, tmp_path, version):
+    if not Path("/proc/sys/kernel/core_pattern").read_text().startswith("core"):
+        pytest.skip("the kernel sends cores elsewhere")
+    ruby = start_ruby(version, cwd=tmp_path).run(planted[0])
+    if ruby.ask("Process.getrlimit(:CORE)[1]") == 0:
+        pytest.skip("cores are not allowed")
+    live = ruby.run('Process.setrlimit(:CORE, Process.getrlimit(:CORE)[1]); trap("QUIT", "SYSTEM_DEFAULT")').open()
+    expected = live.census().classes, live.why_class("Closed"), live.chain("Row")
+    ruby.process.send_signal(signal.SIGQUIT)
+    ruby.process.wait()
+    (path,) = tmp_path.glob("core*")
+    core = open_source(path)
+    path.unlink()
+    assert (core.census().classes, core.why_class("Closed"), core.chain("Row")) == expected
+    assert core.check() == []
 
 
 def test_a_missing_or_different_libruby_says_how_to_supply_it(start_ruby, real_ruby, make_core):

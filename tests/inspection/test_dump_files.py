@@ -3,6 +3,7 @@
 import contextlib
 import gzip
 import json
+import lzma
 import random
 from collections import Counter
 
@@ -87,6 +88,10 @@ def test_what_is_cut_short_is_used_up_to_the_cut(tmp_path):
     heap = open_source(tmp_path / "cut.json")
     assert heap.census().total.count == 29_999
     assert heap.warnings == [f"{tmp_path / 'cut.json'}: line 30000: could not be read; left out"]
+    (tmp_path / "tail.json").write_bytes(text[9:])
+    assert open_source(tmp_path / "tail.json").warnings == [
+        f"{tmp_path / 'tail.json'}: line 1: could not be read; left out"
+    ]
     packed = gzip.compress(text)
     (tmp_path / "cut.gz").write_bytes(packed[: len(packed) // 2])
     heap = open_source(tmp_path / "cut.gz")
@@ -101,7 +106,7 @@ def test_mutated_dumps_give_answers_or_clear_errors(tmp_path):
         for _ in range(chance.randint(1, 4)):
             at = chance.randrange(len(data))
             data[at : at + chance.randint(0, 2)] = chance.choice(
-                [b'"', b"\xff", b"-", b"9" * 20, b"f", b"[", b"\n", b""]
+                [b'"', b"\xff", b"-", b"9" * 20, b"f", b"[", b"\n", b"", b"e999"]
             )
         with contextlib.suppress(InspectionError):
             heap = open_source(write(tmp_path / "heap.json", [bytes(data)]))
@@ -146,6 +151,9 @@ def test_other_files_are_not_sources(tmp_path):
     for path, message in [(tmp_path / "absent", "no such file"), (tmp_path, "not a regular file")]:
         with pytest.raises(InspectionError, match=message):
             open_source(path)
+    for data, tool in [(lzma.compress(LINES[0]), "xz -d"), (gzip.compress(b"\x7fELF and so on"), "gzip -d")]:
+        with pytest.raises(InspectionError, match=tool):
+            open_source(write(tmp_path / "packed", [data], b""))
     (tmp_path / "other.gz").write_bytes(gzip.compress(b"words\n"))
     with pytest.raises(InspectionError, match="no line that describes an object"):
         open_source(tmp_path / "other.gz")

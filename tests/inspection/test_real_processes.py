@@ -78,6 +78,34 @@ def test_planted_leaks_are_traced_by_name(any_ruby, planted):
     assert heap.retained("$cache").classes["Leak"].count == 500
 
 
+def test_holders_that_only_the_runtime_knows(any_ruby):
+    any_ruby.run("""
+      require "fiddle"
+      %w[Waiting Exiting Finalized Registered LastLine].each { |name| Object.const_set(name, Class.new) }
+      def pause; mine = Waiting.new; Fiber.yield; end
+      def say_goodbye; last = Exiting.new; at_exit { last }; end
+      def doom; victim = Finalized.new; ObjectSpace.define_finalizer(victim, proc {}); end
+      def read; $_ = LastLine.new; $reader = proc {}; end
+      def register
+        (variable = Fiddle::Pointer.new(Fiddle.malloc(8)))[0, 8] = [Fiddle.dlwrap(Registered.new)].pack("Q")
+        function = Fiddle::Handle::DEFAULT["rb_gc_register_address"]
+        Fiddle::Function.new(function, [Fiddle::TYPE_VOIDP], Fiddle::TYPE_VOID).call(variable)
+      end
+      ($fiber = Fiber.new { pause }).resume
+      say_goodbye; read; register; 30.times { doom }
+    """).run("GC.start")
+    heap = any_ruby.open()
+    found = {name: heap.why_class(name).holders[0] for name in "Waiting Exiting Finalized Registered LastLine".split()}
+    assert found["Waiting"].pattern == "$fiber.<local mine in pause>"
+    assert found["Exiting"].pattern == "<at_exit>.<local last>"
+    assert (found["Finalized"].pattern.replace("[*]", ""), found["Finalized"].count) == (
+        "<finalizers>.<local victim>",
+        30,
+    )
+    assert found["Registered"].pattern == "<a registered C variable>"
+    assert found["LastLine"].pattern.startswith("$reader.")
+
+
 def test_dump_and_chain_show_what_ruby_says(any_ruby):
     any_ruby.run("""
       module Loud; def speak; super; end; end
@@ -139,6 +167,31 @@ def test_garbage_that_awaits_sweeping_is_not_counted(start_ruby, version):
     os.kill(ruby.pid, signal.SIGCONT)
     assert "await sweeping" in census.notes[0]
     assert census.classes["Junk"].count == json.loads(ruby.process.stdout.readline())[0] < 2500
+
+
+def test_buffers_that_thousands_of_objects_share(start_ruby, tmp_path):
+    """Walked once for each borrower, these would be ten thousand million elements."""
+    ruby = start_ruby("4.0").run("""
+      class Last; end
+      Wide = Module.new { 2000.times { |n| attr_reader "a#{n}" } }
+      def slices(whole) Array.new(20_000) { |n| whole[n..-1] } end
+      $lists, $texts = slices(Array.new(500_000, 1) << Last.new), slices("x" * 500_000)
+      $extended = Array.new(3000) { Object.new.extend(Wide) }
+      GC.start
+    """)
+    heap = ruby.open().snapshot(tmp_path / "saved")
+    assert heap.why_class("Last").holders[0].pattern.startswith("$lists[")
+    assert heap.retained("$lists").classes["Last"].count == 1
+    assert (heap.check(), heap.diff(open_source(tmp_path / "saved")).changed) == ([], {})
+    heap.export(tmp_path / "exported")
+    assert (tmp_path / "exported").stat().st_size < 50e6
+
+
+def test_garbage_comes_after_what_is_held(start_ruby):
+    ruby = start_ruby("3.4").run("class Some; end; GC.disable; $kept = Some.new; 900.times { Some.new }")
+    holders = ruby.open().why_class("Some").holders
+    assert (holders[0].pattern, holders[-1].pattern) == ("$kept", "(no visible holder)")
+    assert holders[-1].count > 890
 
 
 def test_c_data_is_searched_and_the_guess_is_admitted(start_ruby):

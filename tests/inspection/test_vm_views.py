@@ -166,15 +166,16 @@ def test_why_referrers_and_retained(live):
 
 
 def test_a_long_list_gives_a_short_path(live):
-    heap = live(
-        "class Node; def initialize(rest) = @rest = rest; end; $list = 1e100; 3000.times { $list = Node.new($list) }"
-    )
+    heap = live("""
+      class Node; def initialize(rest) = @rest = rest; end
+      $list = $last = Object.new
+      3000.times { $list = Node.new($list) }
+    """)
     assert [(each.pattern, each.count) for each in heap.why_class("Node").holders] == [("$list", 3000)]
-    paths = [holder.example for holder in heap.why_class("Float", limit=99).holders]
-    assert (
-        any(path.text == "$list.@rest (x11) ...2,977 more steps... .@rest (x12)" for path in paths)
-        or heap.retained("$list").total.count >= 3000
-    )
+    assert heap.why("$last").text == "$last"
+    last = heap.resolve("$last")
+    assert heap.run("$last = nil").why(last).text == "$list.@rest (x11) ...2,977 more steps... .@rest (x12)"
+    assert heap.retained("$list").classes["Node"].count == 3000
 
 
 def test_garbage_and_what_python_alone_holds(live):

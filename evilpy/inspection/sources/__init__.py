@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import re
 import sys
+import zlib
+from contextlib import suppress
 
 from evilpy.inspection.inspector import FilePath, Inspector
 from evilpy.inspection.results import InspectionError, Progress, no_progress
@@ -12,6 +14,8 @@ from evilpy.inspection.source import Source
 
 # A dump that `head` or `grep` has been at may begin with any record, and one that an editor saved with a BOM.
 _DUMP = re.compile(rb'\x1f\x8b|(\xef\xbb\xbf)?\s*\{\s*"(address|type)"\s*:\s*"(0x|[A-Z]+")')
+_CUT_DUMP = re.compile(rb'.*\n\{"address":"0x[0-9a-f]+", ?"type":"[A-Z]+"')  # as `tail -c` and `split` leave it
+_PACKERS = {"zstd": b"\x28\xb5\x2f\xfd", "xz": b"\xfd7zXZ", "bzip2": b"BZh9", "lz4": b"\x04\x22\x4d\x18"}
 
 
 def _kind(text: str) -> str:
@@ -21,12 +25,20 @@ def _kind(text: str) -> str:
         raise InspectionError(f"{text}: " + ("not a regular file" if os.path.exists(text) else "no such file"))
     try:
         with open(text, "rb") as file:
-            start = file.read(256)
+            start = file.read(1 << 16)
     except OSError as error:
         raise InspectionError(f"cannot read {text}: {error.strerror}") from None
     if start.startswith(b"\x7fELF"):
         return "core"
-    return "snapshot" if start.startswith(b"PK\x03\x04") else "dump" if _DUMP.match(start) else ""
+    if start.startswith(b"PK\x03\x04"):
+        return "snapshot"
+    if start.startswith(b"\x1f\x8b"):
+        with suppress(zlib.error):
+            if zlib.decompressobj(wbits=31).decompress(start, 4) == b"\x7fELF":
+                return "gzip"
+    if _DUMP.match(start) or (_CUT_DUMP.match(start) and not text.endswith(".rb")):
+        return "dump"
+    return next((packer for packer, magic in _PACKERS.items() if start.startswith(magic)), "")
 
 
 def is_source(text: FilePath) -> bool:
@@ -56,11 +68,13 @@ def _open(text: str, write: bool, libruby: str | None, progress: Progress) -> So
     if kind == "snapshot":
         from evilpy.inspection.snapshot import load
 
-        return load(text)
+        return load(text, progress)
     if kind == "dump":
         from evilpy.inspection.sources.dump_file import DumpSource
 
         return DumpSource(text, progress)
+    if kind:
+        raise InspectionError(f"{text} is compressed: unpack it first, with {kind} -d")
     raise InspectionError(f"{text} is not a core file, a snapshot or the output of ObjectSpace.dump_all")
 
 

@@ -11,7 +11,7 @@ from elftools.common.exceptions import ELFError
 from elftools.construct import ConstructError
 from elftools.elf.elffile import ELFFile
 
-from evilpy.inspection.memory import OS_PAGE, Memory, Segments
+from evilpy.inspection.memory import HIGHEST_ADDRESS, OS_PAGE, Memory, Segments
 from evilpy.inspection.names import printable
 from evilpy.inspection.results import InspectionError
 from evilpy.inspection.source import Source
@@ -64,9 +64,9 @@ def _read_core(path: str) -> tuple[Segments, list[Mapping]]:
     if needed > len(data):
         raise InspectionError(f"{path} is cut short: it has {len(data):,} of its {needed:,} bytes")
     notes = (bytes(data[each.p_offset : each.p_offset + each.p_filesz]) for each in headers if each.p_type == "PT_NOTE")
-    loads = (each for each in headers if each.p_type == "PT_LOAD" and each.p_vaddr < 1 << 56)
+    loads = (each for each in headers if each.p_type == "PT_LOAD" and each.p_vaddr < HIGHEST_ADDRESS)
     memory = Segments(data, [(each.p_vaddr, each.p_filesz, each.p_offset) for each in loads])
-    return memory, [mapping for note in notes for mapping in _file_mappings(note) if mapping.end < 1 << 56]
+    return memory, [mapping for note in notes for mapping in _file_mappings(note) if mapping.end < HIGHEST_ADDRESS]
 
 
 class CoreSource(Source):

@@ -7,21 +7,21 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 
 from evilpy.inspection import names, parts
-from evilpy.inspection.cursor import Cursor, T, member, where_true
-from evilpy.inspection.entries import element, entries, entry_key, main_part
-from evilpy.inspection.heap import NOT_A_SLOT, Heap, Root, SlotPage, Tier, remembered
-from evilpy.inspection.memory import WORD
+from evilpy.inspection.cursor import Cursor, T, extract, member, one_of, where_true
+from evilpy.inspection.entries import element, main_part
+from evilpy.inspection.heap import Heap, Root, SlotPage, Tier, remembered
+from evilpy.inspection.memory import HIGHEST_ADDRESS, WORD
 from evilpy.inspection.operators import NO_FLAGS
 from evilpy.inspection.parts import Kind, Part, buffer, follow, record, sizeof_cached
 from evilpy.inspection.results import InspectionError
+from evilpy.inspection.sources import cruby_roots
 from structs import ruby26
 from structs.c import VALUE, Pointer, Struct, long
 
 READABLE_VERSIONS = ("2.6", "2.7", "3.1", "3.2", "3.3", "3.4", "4.0")
 MOST_PAGES = 1 << 24
-MOST_GUESSED_WORDS = 128
+MOST_GUESSED_WORDS, UNSIZED_WORDS, LARGEST_CHUNK = 128, 8, 1 << 24
 MOST_FRAMES = 100_000
-VM_WORDS = 160
 
 # An environment and a stack mix VALUEs with tagged pointers, so a word that is no object is no problem there.
 ENV_WORDS = parts.LOCALS._replace(strict=False)
@@ -32,21 +32,24 @@ BYTECODE = Kind("bytecode", VALUE, (0,), strict=False, certain=False)
 C_DATA = Kind("C data", VALUE, (0,), strict=False, certain=False)
 CHUNK = Kind("chunk", long, strict=False)  # the word in which glibc's malloc keeps a block's size
 
-OPAQUE, CLOSURE, THREAD, SET, WEAK = range(5)
+OPAQUE, CLOSURE, THREAD, FIBER, SET, WEAK = range(6)
 _DATA_KINDS = {
     "proc": CLOSURE,
     "binding": CLOSURE,
     "VM/thread": THREAD,
+    "fiber": FIBER,
     "set": SET,
     "weakmap": WEAK,
     "weakkeymap": WEAK,
 }
+# These IMEMOs mix objects with C's own words: $~ and $_, a throw's value, and the state of a block written in C.
+_CARRIERS = tuple(code for code, name in ruby26.IMEMO_TYPES.items() if name in ("svar", "throw_data", "ifunc", "memo"))
 _TABLE_POINTER = Struct("struct", "table" / Pointer("void *"))
 
 
 class CRubyHeap(Heap):
     runtime = "cruby"
-    blind_spots = ", or is held where evilpy cannot see: on a machine stack, by a waiting fiber, or deep in C data"
+    blind_spots = ", or is held where evilpy cannot see: on a machine stack, or deep in C data"
 
     # Pages
 
@@ -97,7 +100,8 @@ class CRubyHeap(Heap):
 
     def is_sound(self, page: SlotPage) -> bool:
         end = page.start % self.layout.HEAP_PAGE_ALIGN + page.slots * page.slot_size
-        return page.slot_size in self.layout.SLOT_SIZES and end <= self.layout.HEAP_PAGE_ALIGN and page.start < 1 << 56
+        fits = end <= self.layout.HEAP_PAGE_ALIGN and page.start < HIGHEST_ADDRESS
+        return fits and page.slot_size in self.layout.SLOT_SIZES
 
     def slot_size_at(self, address: int) -> int:
         page = None if address % WORD else _page_at(self, address & -self.layout.HEAP_PAGE_ALIGN)
@@ -112,10 +116,17 @@ class CRubyHeap(Heap):
             yield from _outer_environment(slot)
         elif slot.has("body"):
             yield from follow(slot, "body", self.layout.rb_iseq_constant_body, _code)
+        elif slot.has("v0"):
+            for carrier in slot.where(one_of(extract(slot.flags, ruby26.IMEMO_MASK), _CARRIERS)):
+                yield Part(C_DATA, carrier, carrier.at("v0"), carrier.each(4), carrier.each(4))
         elif type_code == ruby26.T_DATA:
             payloads = slot.moved(_payload_address(slot), _TABLE_POINTER, "data")
             kinds = slot.map(partial(_data_kind, self), _data_type(slot)) + (payloads.address == 0) * WEAK
-            for opaque in payloads.where(kinds == OPAQUE):
+            for fiber in payloads.where(kinds == FIBER):
+                saved = fiber.moved(fiber.address, self.layout.rb_fiber_t, "fiber").at("saved_ec")
+                yield (part := record(fiber, saved, self.layout.rb_execution_context_t, "saved_ec", "", False))
+                yield from _context(part.inside or fiber)
+            for opaque in payloads.where(one_of(kinds, (OPAQUE, FIBER))):
                 yield from _opaque(opaque)
             for closure in payloads.where(kinds == CLOSURE):
                 yield from _closure(closure)
@@ -186,54 +197,23 @@ class CRubyHeap(Heap):
     @cached_property
     def library_pointers(self) -> dict[int, list[int]]:
         """The first words of everything outside libruby that its variables point to."""
-        own = range(self.anchors.get("base", 0), self.anchors.get("data_end", 0))
-        pointers = sorted(
-            {word for word in self.library_words if 1 << 16 < word < 1 << 47 and not word % WORD and word not in own}
-        )
-        words = memoryview(self.memory.read_each(pointers, 3 * WORD)).cast("q").tolist()
-        return {pointer: words[3 * index : 3 * index + 3] for index, pointer in enumerate(pointers)}
+        return cruby_roots.candidates(self, self.library_words)
 
-    def _first_pair(self, table: int, kind: Kind) -> tuple[int, int]:
-        header = self.view(table, ruby26.st_table if kind.table == "st" else ruby26.rb_id_table)
-        pointer, length = ("entries", "entries_bound") if kind.table == "st" else ("items", "capa")
-        entry = next(entries(buffer(kind, header, pointer, length)), None) if header.get(length) < 1 << 26 else None
-        return (entry_key(kind, entry), entry.words[-1]) if entry else (0, 0)
+    @cached_property
+    def _generic_table(self) -> int:
+        return cruby_roots.generic_table(self)
 
     def generic_ivars(self) -> int:
         """The table is known by its keys, so it cannot be found while it is empty; and then it is not needed."""
-        if "generic_ivars" not in self.anchors and (table := _generic_table(self, 0)):
-            self.anchors["generic_ivars"] = table
+        if "generic_ivars" not in self.anchors and self._generic_table:
+            self.anchors["generic_ivars"] = self._generic_table
         return super().generic_ivars()
 
-    def _globals(self) -> Iterator[Root]:
-        for table, (first_word, _, _) in self.library_pointers.items():
-            capacity = first_word & 0xFFFFFFFF
-            if capacity.bit_count() == 1 and 32 <= first_word >> 32 <= capacity:
-                serial, entry = self._first_pair(table, parts.METHODS)
-                name = names.id_name(self, self.view(entry, self.layout.rb_global_entry).get("id"))
-                if name.startswith("$") and name == names.serial_name(self, serial):
-                    return self._global_roots(table)
-        return iter(())
-
-    def _global_roots(self, table: int) -> Iterator[Root]:
-        for item in entries(buffer(parts.METHODS, self.view(table, ruby26.rb_id_table), "items", "capa")):
-            variable = self.view(item.words[-1], self.layout.rb_global_entry).get("var")
-            data = self.view(variable, self.layout.rb_global_variable).get("data")
-            name = names.serial_name(self, entry_key(parts.METHODS, item))
-            if data and self.type_of(data) not in (NOT_A_SLOT, ruby26.T_NONE):
-                yield Root(name, data)
-            elif self.is_slot(behind := self.memory.word(data)):  # C's own: only its getter knows what the value is
-                yield Root(f"<the C variable behind {name}>", behind, Tier.INTERNAL)
-
     def runtime_roots(self) -> Iterator[Root]:
-        yield from self._globals()
-        yield Root("<the symbol table>", self.anchors["ids"], Tier.INTERNAL)
-        of_vm = self.memory.words(self.anchors.get("vm", 0), VM_WORDS)
-        for name, words in (("<the VM's struct>", of_vm), ("<a C variable of libruby>", list(self.library_pointers))):
-            yield from (Root(name, word, Tier.GUESSED) for word in words if self.is_slot(word))
+        return cruby_roots.runtime_roots(self)
 
     def unavailable(self) -> list[str]:
-        unseen = "Holders on machine stacks, in waiting fibers and deep in C data; the size of C data and bytecode."
+        unseen = "Holders on machine stacks and deep in C data; the size of C data and bytecode."
         return [*super().unavailable(), unseen, *([] if self.redefined_flags() else [NO_FLAGS])]
 
     def survey(self, internal: Iterable[int]) -> list[tuple[int, int]]:
@@ -274,25 +254,6 @@ def _page_at(heap: CRubyHeap, body: int) -> SlotPage | None:
     return page if heap.is_sound(page) else None
 
 
-@remembered
-def _generic_table(heap: CRubyHeap, _: int) -> int:
-    for table, (powers, _type, count) in heap.library_pointers.items():
-        if 0 < count <= 1 << (powers & 31) and 2 <= powers & 0xFF < 32:
-            owner, row = heap._first_pair(table, parts.ST_IVARS)
-            if not heap.is_slot(owner) or heap.is_slot(owner, ruby26.T_OBJECT):
-                continue
-            if hasattr(heap.layout, "FL_EXIVAR"):
-                if (
-                    heap.memory.word(owner) & ruby26.FL_EXIVAR
-                    and heap.type_of(row) == NOT_A_SLOT
-                    and heap.memory.readable(row, WORD)
-                ):
-                    return table
-            elif heap.is_slot(row, ruby26.T_IMEMO) and heap.memory.word(row + WORD) == owner:
-                return table
-    return 0
-
-
 def _data_type(slot: Cursor[T]) -> T:
     """The address of a T_DATA's rb_data_type_t, or 0 when it is of the old untyped kind."""
     if slot.has("typed_flag"):
@@ -325,10 +286,10 @@ def _opaque(payload: Cursor[T]) -> Iterator[Part[T]]:
         yield Part(C_DATA, inline, inline.address, count, count)
     for apart in payload.where(is_inline == 0):
         yield Part(CHUNK, apart, apart.address - WORD, apart.each(1), apart.each(1), "table")
-        count = (apart.load(apart.address - WORD) & -16) // WORD - 1
-        count = count * ((count > 0) & (count <= MOST_GUESSED_WORDS)) + MOST_GUESSED_WORDS * (
-            count > MOST_GUESSED_WORDS
-        )
+        words = (apart.load(apart.address - WORD) & -16) // WORD - 1
+        is_size = apart.each(1) * (words > 2) & (words < LARGEST_CHUNK)  # other allocators keep no size there
+        count = where_true(words - where_true(words - MOST_GUESSED_WORDS, words > MOST_GUESSED_WORDS), is_size)
+        count = count + (is_size ^ 1) * UNSIZED_WORDS
         yield Part(C_DATA, apart, apart.address, count, count, "table")
 
 
@@ -368,7 +329,7 @@ def _code(body: Cursor[T]) -> Iterator[Part[T]]:
 def _context(context: Cursor[T]) -> Iterator[Part[T]]:
     by_id_table = member(context.declaration, "local_storage").kind is ruby26.ID_TABLE_PTR
     kind = parts.ID_IVARS if by_id_table else parts.ST_IVARS
-    yield from parts.table(kind._replace(name="fiber locals"), context, "local_storage")
+    yield from parts.table(kind._replace(name="fiber locals"), context, "local_storage", owned=False)
     for running in context.where((context.get("vm_stack") != 0) & (context.get("cfp") != 0)):
         bottom, frame = running.get("vm_stack"), running.get("cfp")
         values = (running.moved(frame, running.heap.layout.rb_control_frame_t, "cfp").get("sp") - bottom) // WORD

@@ -24,7 +24,7 @@ from evilpy.inspection.results import Block, Chain, Change, Dump, InspectionErro
 from evilpy.inspection.slots import mixed
 from evilpy.inspection.source import Source
 from evilpy.inspection.sources.dump_reader import ROOT, DumpReader, usable_lines
-from evilpy.inspection.table import Labels, ObjectTable, PageTypes
+from evilpy.inspection.table import Labels, ObjectTable, PageTypes, Rows
 from structs import ruby26, ruby27, ruby32
 
 RUBY = "of unknown version"
@@ -46,10 +46,8 @@ class DumpTable(ObjectTable):
         self.free_slots = int(np.count_nonzero(columns["type"] == 0))
         self.address, self.type = columns.pop("address")[self._lines], columns["type"][self._lines].astype(np.uint8)
         self.klass = columns.pop("klass")[self._lines] * ~np.isin(self.type, INTERNAL_TYPES)
-        self.slot_size, self.bytes = (
-            column(columns["slot_size"][self._lines]),
-            columns.pop("bytes")[self._lines],
-        )
+        self.slot_size = columns.pop("slot_size")[self._lines].astype(np.int16)
+        self.bytes = columns.pop("bytes")[self._lines]
         self.frozen = np.not_equal(columns["frozen"][self._lines], 0)
         self.page_size = ruby32.HEAP_PAGE_ALIGN if (self.slot_size > 40).any() else ruby26.HEAP_PAGE_ALIGN
         if len(reader.sites) > 1:
@@ -67,6 +65,9 @@ class DumpTable(ObjectTable):
         return next(
             (each for each in reversed(list(usable_lines(likely))) if _address(each.get("address")) == address), {}
         )
+
+    def klass_of(self, rows: Rows) -> Column:
+        return column(self.klass[rows])
 
     def class_name(self, klass: int) -> str:
         """Before 3.0 a dump does not say which class a singleton class stands for, but a class's is always Class."""

@@ -13,6 +13,7 @@ from array import array
 from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, repeat
 from operator import attrgetter
 from typing import IO, Annotated, NamedTuple
@@ -210,4 +211,5 @@ def usable_lines(text: bytes) -> Iterator[dict[str, object]]:
     """Each line of a chunk that can be read, with all its members."""
     for line in text.split(b"\n"):
         if _checked(line) or _checked(line := mended(line)):
-            yield msgspec.json.decode(line)
+            with suppress(*_UNREADABLE):  # a member that no column needs may still be absurd
+                yield msgspec.json.decode(line)

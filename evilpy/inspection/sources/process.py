@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -91,12 +90,8 @@ class ProcessSource(Source):
 
     def _copy_pages(self) -> CRubyHeap:
         """The slots alone. Sizes and class names are read from the running process afterwards."""
-        heap = self.heap()
-        page_size = heap.layout.HEAP_PAGE_ALIGN
-        expected = len(heap.page_pointers()) * page_size
-        buffer = reserve(2 * expected + (64 << 20))
-        start = ctypes.addressof(ctypes.c_char.from_buffer(buffer))
-        ctypes.memset(start, 0, expected)  # page faults would prolong the pause
+        page_size = self.heap().layout.HEAP_PAGE_ALIGN
+        buffer = reserve(2 * len(self.heap().page_pointers()) * page_size + (64 << 20))
 
         def copy() -> tuple[CRubyHeap, list[Span]]:
             moment = self.heap()
@@ -105,6 +100,7 @@ class ProcessSource(Source):
             self.memory.copy_in_parallel(spans, buffer)
             return moment, spans
 
+        copy()  # while the process runs, to take the page faults that would prolong the pause
         moment, spans = self.paused(copy)
         moment.memory = Segments(memoryview(buffer), spans, self.memory)
         return moment

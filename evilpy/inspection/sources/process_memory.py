@@ -8,10 +8,11 @@ import os
 import re
 import weakref
 from array import array
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from itertools import chain
+from itertools import accumulate, chain
 
 from evilpy.inspection.memory import OS_PAGE, WORD, Memory
 from evilpy.inspection.sources.attach import Mapping
@@ -82,8 +83,10 @@ class ProcessMemory(Memory):
     def copy_in_parallel(self, spans: Sequence[Span], buffer: mmap.mmap) -> None:
         """While the process is paused, the cores that it would use are free."""
         workers = min(len(os.sched_getaffinity(0)), MOST_COPIERS)
-        with ThreadPoolExecutor(workers) as pool:
-            list(pool.map(lambda share: self.copy(spans[share::workers], buffer), range(workers)))
+        ends = list(accumulate(size for _, size, _ in spans))
+        cuts = [0, *(bisect_right(ends, sum(ends[-1:]) * share // workers) for share in range(1, workers + 1))]
+        with ThreadPoolExecutor(workers) as pool:  # each has a stretch of the buffer, so no two fault on one page
+            list(pool.map(lambda first, end: self.copy(spans[first:end], buffer), cuts, cuts[1:]))
 
     def mappings(self) -> list[Mapping]:
         with open(f"/proc/{self.pid}/maps", "rb") as maps:
