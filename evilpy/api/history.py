@@ -40,6 +40,7 @@ class Undone(NamedTuple):
 class Step:
     label: str  # empty for what merely looking at objects changes after an undo, such as new names
     number: int
+    tampered: bool  # on the other side of the step
     pages: dict[int, bytes] = field(default_factory=dict)  # by page number, as they are on the other side of the step
     edits: deque[Edit] = field(default_factory=lambda: deque(maxlen=JOURNAL_LENGTH))
     effects: set[str] = field(default_factory=set)
@@ -99,7 +100,7 @@ class History:
         self.shadow = Shadow(vm)
         self.done: deque[Step] = deque()
         self.undone: list[Step] = []
-        self.current = Step("", 0)
+        self.current = Step("", 0, vm.tampered)
         self.forgotten = 0
         self.held_from: list[int] = []  # the steps that `with` blocks must be able to go back to, whatever they cost
         self._numbers = count(1)
@@ -110,6 +111,14 @@ class History:
     @property
     def labels(self) -> list[str]:
         return [step.label for step in (*self.done, self.current) if step.label]
+
+    @property
+    def last_edits(self) -> list[Edit]:
+        return list((self.current if self.current.label or not self.done else self.done[-1]).edits)
+
+    def withdraw(self) -> None:
+        """The current step was refused, so it is none."""
+        self.current.label = ""
 
     def begin(self, label: str) -> None:
         self.settle()
@@ -138,7 +147,7 @@ class History:
             previous = self._pop()
             previous.absorb(self.current)
             self._push(previous)
-        self.current = Step(label, next(self._numbers))
+        self.current = Step(label, next(self._numbers), self.vm.tampered)
         self.undone.clear()
         while self._size > self.budget and self.done[0].number < min(self.held_from, default=self.current.number):
             self._size -= self.done.popleft().size
@@ -170,7 +179,7 @@ class History:
         self.settle()
         self._go_back(self.current)
         step = self.undone.pop()
-        self.shadow.exchange(step.pages)
+        self._cross(step)
         self.vm.journal += step.edits
         self._orphan_refs(step)
         for key, ref in list(step.orphans.items()):
@@ -191,14 +200,18 @@ class History:
         self._arrive(steps[-1])
         return tuple(sorted({effect for step in steps for effect in step.effects}))
 
-    def _go_back(self, step: Step) -> None:
+    def _cross(self, step: Step) -> None:
         self.shadow.exchange(step.pages)
+        self.vm.tampered, step.tampered = step.tampered or self.vm.is_exposed, self.vm.tampered
+
+    def _go_back(self, step: Step) -> None:
+        self._cross(step)
         for _ in range(min(len(step.edits), len(self.vm.journal))):
             self.vm.journal.pop()
         step.orphans.update(self._orphan_refs(step))
 
     def _arrive(self, step: Step) -> Undone:
-        self.current = Step("", next(self._numbers))
+        self.current = Step("", next(self._numbers), self.vm.tampered)
         self.vm.reset_caches()
         return Undone(step.label, tuple(sorted(step.effects)))
 

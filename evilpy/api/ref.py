@@ -19,7 +19,6 @@ from evilpy.heap.pages import is_object
 from evilpy.heap.values import WORD_MASK, has_type, is_frozen, is_immediate, type_of
 from evilpy.model.hierarchy import chain, class_of, obj_class, origin_of, super_of, superclass
 from evilpy.vm.conversions import inspect
-from evilpy.vm.invocation import run_builtin
 from evilpy.vm.machine import Machine
 from structs.ruby26 import SPECIAL_SHIFT, SYMBOL_FLAG, T_ICLASS, Qnil
 
@@ -97,7 +96,7 @@ class Ref:
         receiver = self.value
         with self.vm.looking(name * is_step) as machine:
             values = [self.vm.value_of(argument) for argument in arguments]
-            return self.vm.ref(run_builtin(machine, METHODS[name], 0, receiver, values, Qnil, False))
+            return self.vm.ref(METHODS[name].call(machine, receiver, values, Qnil, False))
 
     def _read(self, reader: Callable[[Machine, Value], Value]) -> Ref:
         with self.vm.reading() as machine:

@@ -27,6 +27,8 @@ _BY_NAME = {"HeapFault": HeapFault, "Interrupt": RubyInterrupt}
 def python_error(vm: VM, raised: Raise) -> RubyError:
     """The heap may be in any state, so each thing that is read from it has the Raise's own to fall back on."""
     machine = vm.machine
+    if isinstance(raised, Refusal) and not raised.exception:  # Ruby never saw it, and the heap is left as it was
+        return EditRefused(raised, raised.class_name, raised.message, [], None)
     name, message, backtrace = raised.class_name or "HeapFault", "", []
     exception = vm.ref(value) if (value := materialize(machine, raised)) else None
     if exception:

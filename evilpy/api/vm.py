@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -13,12 +13,13 @@ from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 from evilpy.api.conversion import to_ruby
-from evilpy.api.errors import ApiError, Misuse, UndoError
+from evilpy.api.errors import ApiError, EditRefused, Misuse, UndoError
 from evilpy.api.history import DEFAULT_BUDGET, History, Undone
 from evilpy.api.ref import Ref
 from evilpy.api.translation import python_error
 from evilpy.api.verbs import InspectionVerbs, What
 from evilpy.core.startup import new_machine
+from evilpy.evil.staleness import StaleMethod, leave_caches_stale, stale_methods
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import DEFAULT_LIMIT, Edit, Value
 from evilpy.heap.values import WORD_MASK, signed
@@ -27,6 +28,8 @@ from evilpy.vm.evaluation import start_eval, start_main_script, top_binding
 from evilpy.vm.machine import Machine
 
 if TYPE_CHECKING:
+    from evilpy.evil.reports import WordChange
+    from evilpy.evil.watching import Watch, Watchpoints
     from evilpy.inspection import Inspector
     from evilpy.inspection.results import Problem
 
@@ -67,7 +70,6 @@ class VM(InspectionVerbs):
         machine.interrupt[0] |= gc_stress
         self.heap = HeapView(self)
         self._refs: WeakValueDictionary[int, Ref] = WeakValueDictionary()
-        self._is_exposed = False
         machine.collector.root_sources.append(lambda: machine.collector.mark(self._held()))
         top_binding(machine)
         machine.handles.clear()
@@ -111,12 +113,16 @@ class VM(InspectionVerbs):
                     failure = python_error(self, error)
                 except ApiError as error:
                     failure = error
+                if outermost and machine.watchpoints:
+                    self._watchpoints.leave()
         except Raise as error:
             failure = python_error(self, error)
         finally:
-            if outermost and self._is_exposed:
+            if outermost and self.machine.is_exposed:
                 self.history.settle()
         if failure:
+            if outermost and label and isinstance(failure, EditRefused) and not failure.exception:
+                self.history.withdraw()
             raise failure from None
 
     @contextmanager
@@ -176,6 +182,28 @@ class VM(InspectionVerbs):
         self._notice_plain_writes()
         return list(self.machine.journal)
 
+    def describe(self, edits: Iterable[Edit]) -> list[WordChange]:
+        """Edits member by member, named by the heap as it is now."""
+        from evilpy.evil.reports import Reporter
+
+        return Reporter(self.machine).changes(edits)
+
+    def last_changes(self) -> list[WordChange]:
+        """What the edits of the last step changed."""
+        self._notice_plain_writes()
+        return self.describe(self.history.last_edits)
+
+    def dry_run(self, work: str | Callable[[], object]) -> list[WordChange]:
+        """The words that the edits in some Ruby source, or in a Python function, would change. None is made.
+
+        Each edit is tried on the heap as it stands. Whatever else the code does, it does.
+        """
+        from evilpy.evil.dry_run import listing
+
+        with listing(self.machine) as edits:
+            self.eval(work) if isinstance(work, str) else work()
+        return self.describe(edits)
+
     def undo(self) -> Undone:
         """Takes back the last eval or edit."""
         self._before_time_travel()
@@ -197,19 +225,58 @@ class VM(InspectionVerbs):
             self._before_time_travel()
             self.history.roll_back(self.history.held_from.pop())
 
+    # Watching
+
+    @property
+    def _watchpoints(self) -> Watchpoints:
+        from evilpy.evil.watching import watchpoints
+
+        return watchpoints(self.machine)
+
+    @property
+    def watches(self) -> list[Watch]:
+        return list(self._watchpoints.readings)
+
+    def watch(
+        self, what: What, field: str | None = None, callback: Callable[[WordChange], object] | None = None
+    ) -> Watch:
+        """Notes who changes an object, or one member or instance variable of it. Ruby runs slowly meanwhile."""
+        value = signed(self.address_of(what))
+        with self.looking():
+            return self._watchpoints.add(value, field or "", callback or (lambda change: None))
+
+    def unwatch(self, what: What | Watch | None = None) -> int:
+        """Ends one watch, an object's, or all. Gives their number."""
+        value = signed(self.address_of(what)) if isinstance(what, Ref | int | str) else None
+        return self._watchpoints.remove(lambda watch: what is None or watch is what or watch.value == value)
+
+    @property
+    def stale_caches(self) -> bool:
+        """For teaching: whether caches miss raw writes and edits of method tables, as CRuby's do."""
+        return self.machine.caches.missed is not None
+
+    @stale_caches.setter
+    def stale_caches(self, is_on: bool) -> None:
+        with self.looking() as machine:
+            leave_caches_stale(machine, is_on)
+
+    def stale(self) -> list[StaleMethod]:
+        """Each cached method that a lookup would no longer find, beside the one that it would."""
+        with self.looking() as machine:
+            return stale_methods(machine)
+
     def _before_time_travel(self) -> None:
         if self.machine.is_entered:
             raise UndoError("the heap cannot go back or forward while Ruby is running")
         self._notice_plain_writes()
 
     def _notice_plain_writes(self) -> None:
-        if self._is_exposed and not self.machine.is_entered:
+        if self.machine.is_exposed and not self.machine.is_entered:
             self.history.notice_plain_writes()
             self.history.settle()
 
     def _expose(self) -> None:
-        if not self._is_exposed:
-            self._is_exposed = True
+        if not self.machine.is_exposed:
             self.history.settle()
             expose(self.machine)
 

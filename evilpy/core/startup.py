@@ -21,7 +21,8 @@ from structs.ruby26 import T_OBJECT, Qundef
 #   FEATURES   the features that every Machine starts with
 #   LIBRARIES  the features that `require NAME` loads, by NAME
 #   AUTOLOADS  the constants that require a library when first used
-PACKAGES = ("core.objects", "core.numbers", "core.text", "core.collections", "core.system", "core.libraries", "evil")
+#   FALLBACKS  the same, for names that programs use for their own classes: they wait for const_missing
+PACKAGES = ("core.objects", "core.numbers", "core.text", "core.collections", "core.system", "evil")
 
 
 def _listed(table: str) -> list[tuple[str, dict[str, tuple[str, ...]]]]:
@@ -36,6 +37,10 @@ def library_features(name: str) -> list[str] | None:
         if name in libraries:
             return [f"{folder}/{feature}" for feature in libraries[name]]
     return None
+
+
+def fallback_library(constant: str) -> str:
+    return next((str(names[constant]) for _, names in _listed("FALLBACKS") if constant in names), "")
 
 
 def new_machine(limit: int = DEFAULT_LIMIT) -> Machine:

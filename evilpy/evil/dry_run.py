@@ -15,13 +15,14 @@ from evilpy.vm.machine import Machine
 from evilpy.vm.tracing import tracing
 from structs.evilvm import PAGE_SIZE
 
-SET_ASIDE = ("caches", "codes", "operators", "write_listeners", "journal", "tampered", "dry_run")
+SET_ASIDE = ("caches", "codes", "operators", "write_listeners", "journal", "tampered", "dry_run", "tracers")
 
 
 @contextmanager
 def listing(vm: Machine) -> Iterator[list[Edit]]:
     """Edits in the block are listed instead of made. All else runs as usual."""
-    outer, edits = vm.dry_run, []
+    outer = vm.dry_run
+    edits: list[Edit] = []
     vm.dry_run = edits
     try:
         yield edits
@@ -35,7 +36,7 @@ def _with_spare_caches(vm: Machine) -> Iterator[None]:
     saved = {name: getattr(vm, name) for name in SET_ASIDE}
     was_enabled, floor = vm.collector.enabled, len(vm.handles)
     vm.write_listeners, vm.journal, vm.dry_run, vm.collector.enabled = [], type(vm.journal)(), None, False
-    vm.caches, vm.codes = Caches(vm), Codes(vm)
+    vm.caches, vm.codes, vm.tracers = Caches(vm), Codes(vm), []
     vm.caches.readers.update({cell: set(classes) for cell, classes in saved["caches"].readers.items()})
     vm.operators = OperatorWatch(vm)
     try:

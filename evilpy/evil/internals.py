@@ -10,14 +10,20 @@ from evilpy.heap.heap import Value
 from evilpy.heap.numbers import new_integer
 from evilpy.heap.pages import is_object
 from evilpy.heap.strings import new_text
+from evilpy.model.constants import const_store
 from evilpy.model.hierarchy import chain, class_of, super_of
 from evilpy.vm.builtins import BigInt, builtin
 from evilpy.vm.machine import Machine
-from structs.ruby26 import Qnil
+from structs.ruby26 import CONST_DEPRECATED, Qnil
 
 
 def install(vm: Machine) -> None:
     vm.explain_fault = partial(_explain, vm)
+    # What a stale cache holds must outlive its place in a table.
+    vm.collector.root_sources.append(lambda: vm.collector.mark(() if vm.caches.missed is None else vm.caches.readers))
+    const_store(vm, vm.cObject, vm.intern("KernellessObject"), vm.cBasicObject)
+    for name in ("Fixnum", "Bignum"):
+        vm.const_flag[const_store(vm, vm.cObject, vm.intern(name), vm.cInteger)] = CONST_DEPRECATED
 
 
 def _explain(vm: Machine, fault: Corruption) -> str:

@@ -154,6 +154,7 @@ def become(vm: Machine, self: Value, other: Value) -> Value:
     if not is_immediate(other):
         need_slot(vm, other, "become")
     stacks: list[Frame] = []
+    list(vm.frames())  # so that no variable is in a register of machine code
     vm.stack_visitors.append(stacks.append)
     try:
         vm.collector.collect()

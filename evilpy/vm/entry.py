@@ -53,7 +53,7 @@ def entered(vm: Machine) -> Iterator[None]:
         vm.handles.clear()
         if _interrupt in vm.postponed:
             vm.postponed.remove(_interrupt)
-        if vm.tampered:
+        if vm.is_exposed:
             vm.caches.seal()
         sys.setrecursionlimit(former_limit)
         if owns_signals:
@@ -72,7 +72,7 @@ def interruptible(vm: Machine) -> Iterator[None]:
 
 def expose(vm: Machine) -> None:
     """Call this before handing out the buffer: from now on any byte may change between two entries."""
-    if not vm.tampered:
-        vm.tampered = True
+    if not vm.is_exposed:
+        vm.is_exposed = vm.tampered = True
         if not vm.is_entered:
             vm.caches.seal()

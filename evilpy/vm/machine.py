@@ -60,6 +60,7 @@ class Machine(Model):
         self.postponed: deque[Callable[[], object]] = deque()  # runs at the next safepoint
         self.effects: set[str] = set()  # what has been done outside the heap, which no undo can take back
         self.is_entered = False
+        self.is_exposed = False  # whether somebody has the buffer, and may write behind the VM's back
         self.may_interrupt = False  # whether Ctrl-C may stop Python on the spot; see entry.py
 
         # What the layers above plug in.
@@ -68,6 +69,7 @@ class Machine(Model):
         self.explain_fault: Callable[[Corruption], str] = lambda fault: fault.message
         self.tracers: list[Tracer] = []
         self.is_in_tracer = False
+        self.watchpoints: object = None  # see evil/watching.py
         self.on_entry: list[Callable[[], None]] = []
         self.on_reset: list[Callable[[], None]] = []
         self.stack_visitors: list[Callable[[Frame], None]] = []  # a collection shows them each live fiber's top frame

@@ -15,7 +15,7 @@ from evilpy.heap.records import data_alloc, struct_alloc, struct_set
 from evilpy.heap.strings import str_alloc
 from evilpy.heap.values import boolean, freeze
 from evilpy.model.classes import NO_ALLOCATOR, allocator_of, class_alloc, class_note, module_name
-from evilpy.model.hierarchy import chain, is_singleton
+from evilpy.model.hierarchy import chain, ext_of, is_singleton
 from structs import ruby26 as c
 from structs.evilvm import DATA_FIELDS
 from structs.ruby26 import Qnil, Qundef
@@ -51,11 +51,16 @@ ALLOCATORS: dict[int, Callable[[Machine, Value], Value]] = {
 }
 
 
+def is_initialized(vm: Machine, klass: Value) -> bool:
+    """A class has a superclass, unless it is a root with an allocator of its own, as BasicObject is."""
+    return vm.RClass_super[klass] != 0 or vm.ext_allocator[ext_of(vm, klass)] != 0
+
+
 def allocate(vm: Machine, klass: Value) -> Value:
     allocator = allocator_of(vm, klass)
     if is_singleton(vm, klass):
         raise Raise("TypeError", "can't create instance of singleton class")
-    if not vm.RClass_super[klass] and klass != vm.cBasicObject and not vm.tampered:
+    if not is_initialized(vm, klass) and not vm.tampered:
         raise Raise("TypeError", "can't instantiate uninitialized class")
     if allocator == NO_ALLOCATOR:
         raise Raise("TypeError", f"allocator undefined for {module_name(vm, klass)}")

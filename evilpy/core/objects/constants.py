@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
-from typing import NoReturn
 
+from evilpy.core.startup import fallback_library
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import Value
 from evilpy.heap.id_table import id_serial
@@ -19,11 +19,11 @@ from evilpy.model.hierarchy import ancestors, is_module, real_class
 from evilpy.model.symbols import scope_of
 from evilpy.vm import variables
 from evilpy.vm.builtins import Name, builtin
-from evilpy.vm.conversions import check_call, check_frozen, inspect, to_name, to_str
+from evilpy.vm.conversions import check_call, check_frozen, to_name, to_str
 from evilpy.vm.exceptions import name_error
 from evilpy.vm.frames import Frame
 from evilpy.vm.machine import Machine
-from evilpy.vm.variables import const_value, cvar_holders, cvar_owners, lexical_modules
+from evilpy.vm.variables import const_value, cvar_holders, cvar_owners, lexical_modules, scoped_const
 from structs.ruby26 import CONST_DEPRECATED, CONST_PRIVATE, ID_CLASS, ID_CONST, T_MODULE, T_SYMBOL, Qnil, Qundef
 
 
@@ -64,9 +64,9 @@ def _path(vm: Machine, module: Value, path: Value) -> tuple[Value, list[str]]:
     ]
 
 
-def _check_namespace(vm: Machine, value: Value) -> Value:
+def _check_namespace(vm: Machine, value: Value, path: Value) -> Value:
     if not is_module(vm, value):
-        raise Raise("TypeError", f"{inspect(vm, value)} does not refer to class/module")
+        raise Raise("TypeError", f"{to_name(vm, path)} does not refer to class/module")
     return value
 
 
@@ -79,12 +79,9 @@ def _first_value(vm: Machine, places: list[Value], name: int) -> Value:
 def const_get(vm: Machine, self: Value, path: Value, inherit: bool = True) -> Value:
     value, names = _path(vm, self, path)
     for index, text in enumerate(names):
-        module = _check_namespace(vm, value)
+        module = _check_namespace(vm, value, path)
         name = _constant_id(vm, module, text)
-        places = _places(vm, module, inherit, reach_top=index == 0)
-        owner, entry = next(_entries(vm, places, name), (0, 0))
-        is_hidden = entry and variables.refuses_private(vm, module, owner, name, entry)
-        value = Qundef if is_hidden else _first_value(vm, places, name)
+        value = _first_value(vm, _places(vm, module, inherit, reach_top=index == 0), name)
         if value == Qundef:
             value = vm.call(module, "const_missing", vm.id_symbol(name))
     return value
@@ -97,7 +94,7 @@ def _find_entry(vm: Machine, module: Value, path: Value, inherit: bool) -> int:
         value = _first_value(vm, _places(vm, module, inherit, reach_top=index == 0), _constant_id(vm, module, name))
         if value == Qundef:
             return 0
-        module = _check_namespace(vm, value)
+        module = _check_namespace(vm, value, path)
     places = _places(vm, module, inherit, reach_top=len(names) == 1)
     return next(_entries(vm, places, _constant_id(vm, module, names[-1])), (0, 0))[1]
 
@@ -121,7 +118,13 @@ def const_set(vm: Machine, self: Value, name: Name, value: Value) -> Value:
 
 
 @builtin("Module#const_missing")
-def const_missing(vm: Machine, self: Value, name: Name) -> NoReturn:
+def const_missing(vm: Machine, self: Value, name: Name) -> Value:
+    frame = vm.frame  # `Other::Name` gets no fallback
+    is_bare = frame.depth and frame.code.iseq.instructions[frame.pc - 1][0] == "opt_getconstant_path"
+    if (is_bare or self == vm.cObject) and (library := fallback_library(name)):
+        vm.call(vm.main, "require", new_text(vm, library))
+        if (value := scoped_const(vm, vm.cObject, vm.intern(name))) != Qundef:
+            return value
     raise name_error(vm, f"uninitialized constant {_qualified(vm, self, name)}", name, self)
 
 

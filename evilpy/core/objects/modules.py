@@ -22,7 +22,7 @@ from evilpy.vm.conversions import check_frozen, describe, inspect, is_overridden
 from evilpy.vm.definitions import check_modifiable, check_superclass
 from evilpy.vm.frames import Frame
 from evilpy.vm.machine import Machine
-from evilpy.vm.objects import allocate
+from evilpy.vm.objects import allocate, is_initialized
 from evilpy.vm.variables import lexical_modules
 from structs.ruby26 import ID_CONST, T_CLASS, T_ICLASS, T_MODULE, Qnil, Qundef
 
@@ -34,20 +34,16 @@ def module_initialize(vm: Machine, self: Value, *, block: Value) -> Value:
 
 @builtin("Class#initialize")
 def class_initialize(vm: Machine, self: Value, parent: Value = Qundef, *, block: Value) -> Value:
-    if _is_initialized(vm, self):
+    if is_initialized(vm, self):
         raise Raise("TypeError", "already initialized class")
     parent = vm.cObject if parent == Qundef else check_superclass(vm, parent)
-    if not _is_initialized(vm, parent):
+    if not is_initialized(vm, parent):
         raise Raise("TypeError", "can't inherit uninitialized class")
     set_super(vm, self, parent)
     make_metaclass(vm, self)
     if is_overridden(vm, parent, "inherited"):
         vm.call(parent, "inherited", self)
     return module_initialize(vm, self, block=block)
-
-
-def _is_initialized(vm: Machine, klass: Value) -> bool:
-    return klass == vm.cBasicObject or vm.RClass_super[klass] != 0
 
 
 @builtin("Class#allocate")
@@ -155,7 +151,7 @@ def is_singleton_class(vm: Machine, self: Value) -> bool:
 
 @builtin("Class#superclass")
 def superclass(vm: Machine, self: Value) -> Value:
-    if not _is_initialized(vm, self) and not vm.tampered:
+    if not is_initialized(vm, self) and not vm.tampered:
         raise Raise("TypeError", "uninitialized class")
     return hierarchy.superclass(vm, self) or Qnil
 

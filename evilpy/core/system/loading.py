@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from evilpy.core import libraries
-from evilpy.core.loader import load_features
+from evilpy import evil
+from evilpy.core.loader import PACKAGE, load_features
 from evilpy.core.startup import library_features
 from evilpy.core.system.paths import PathName, to_path
 from evilpy.heap.arrays import ary_push, ary_values
@@ -25,7 +25,8 @@ from structs.ruby26 import T_STRING
 
 # Features that today's Ruby has built in, so that requiring them does nothing.
 PROVIDED = ("enumerator", "fiber", "rational", "complex", "thread", "ruby2_keywords", "set", "rubygems", "monitor")
-PREREQUISITES = {"weakref": "delegate", "objspace": "core/object_space"}
+PREREQUISITES = evil.PREREQUISITES | {"objspace": "core/object_space"}
+OWN_STANDARD_LIBRARY = PACKAGE / "core" / "stdlib"  # plain Ruby, searched after $LOAD_PATH
 STANDARD_LIBRARY = (
     "abbrev base64 bigdecimal bundler cgi continuation coverage csv date did_you_mean digest drb erb error_highlight "
     "etc fcntl fiddle fileutils find getoptlong io ipaddr irb json logger matrix minitest mkmf mutex_m net nkf "
@@ -50,13 +51,13 @@ def candidates(vm: Machine, name: str) -> Iterator[str]:
         return
     for folder in ary_values(vm, global_get(vm, "$LOAD_PATH")):
         yield os.path.normpath(os.path.join(os.path.realpath(os.path.expanduser(to_path(vm, folder))), name))
+    yield str(OWN_STANDARD_LIBRARY / name)
 
 
 def find_builtin_library(vm: Machine, name: str) -> Found | None:
-    """A program's own observer.rb hides the standard library's, which comes last in Ruby's $LOAD_PATH."""
     name = name.removesuffix(".rb").removesuffix(".so")
     features = library_features(name)
-    if features is None or (name in libraries.LIBRARIES and find_script(vm, name)):
+    if features is None:
         return None
     return Found(f"<internal:{name}>", partial(_load_library, vm, name, features))
 
