@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -52,7 +53,7 @@ def explained(session: Session) -> Iterator[None]:
     """Turns each error of the layers below into a Failure. They are imported only if there is one to look at."""
     try:
         yield
-    except (click.ClickException, Quit):
+    except (click.ClickException, Quit, BrokenPipeError):
         raise
     except Exception as error:
         from evilpy.api.errors import ApiError, RubyError
@@ -67,4 +68,6 @@ def explained(session: Session) -> Iterator[None]:
             raise Failure(harmless(str(error))) from None
         if isinstance(error, MemoryError):
             raise Failure("there is not enough memory for that") from None
-        raise
+        if os.environ.get("EVILPY_DEBUG"):
+            raise
+        raise Failure(harmless(f"a bug in evilpy: {error!r} (EVILPY_DEBUG=1 shows where)")) from error

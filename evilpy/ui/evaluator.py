@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING, Generic, TypeVar
 
-from evilpy.api.errors import RubyError
+from evilpy.api.errors import RubyError, UndoError
 from evilpy.api.ref import Ref
 from evilpy.api.vm import VM
 from evilpy.compiler.errors import RubySyntaxError
@@ -17,6 +19,7 @@ from evilpy.core.system.program import run_exit_handlers, run_main_script
 from evilpy.heap.arrays import ary_len
 from evilpy.heap.errors import Raise, Unwind
 from evilpy.heap.hashes import hash_size
+from evilpy.heap.heap import STATE, Edit
 from evilpy.heap.values import has_type
 from evilpy.model.hierarchy import class_of
 from evilpy.model.lookup import search_method
@@ -24,21 +27,44 @@ from evilpy.model.methods import CFUNC
 from evilpy.ui.commands.options import Program
 from evilpy.ui.errors import Failure, harmless
 from evilpy.ui.probes import variables_of
-from evilpy.ui.results import Answer
+from evilpy.ui.results import MOST_WORDS, Answer, Changes
 from evilpy.ui.stepper import UNSEEN, Goal, Stepper
 from evilpy.vm.evaluation import binding_data, start_eval, top_binding
 from evilpy.vm.frames import env_chain, find_variable
 from evilpy.vm.machine import Machine
 from structs.ruby26 import T_ARRAY, T_HASH, Qnil
 
+if TYPE_CHECKING:
+    from evilpy.evil.reports import WordChange
+
 LAST_VALUE = re.compile(r"(?<![\w@$])_(?!\w)")
-MOST_ELEMENTS = 200
-MOST_CHARACTERS = 4000
+MOST_ELEMENTS = 100
+MOST_CHARACTERS = 2000
 LONGEST_LABEL = 60
+Item = TypeVar("Item")
 
 
 def encoded(code: str) -> bytes:
     return code.encode(errors="surrogateescape")
+
+
+class Tail(Generic[Item]):
+    """The last few of any number of items."""
+
+    def __init__(self) -> None:
+        self.items: deque[Item] = deque(maxlen=MOST_WORDS)
+        self.count = 0
+
+    def append(self, item: Item) -> None:
+        self.items.append(item)
+        self.count += 1
+
+    def take(self) -> tuple[list[Item], int]:
+        """The items that were kept, and how many came before them."""
+        taken = list(self.items), self.count - len(self.items)
+        self.items.clear()
+        self.count = 0
+        return taken
 
 
 class Evaluator:
@@ -47,6 +73,10 @@ class Evaluator:
         self.path = "(shell)"  # what backtraces call the code that is typed
         self.sources: dict[str, list[str]] = {}
         self.last: Ref | None = None
+        # What the shell has yet to report.
+        self.edits: Tail[Edit] = Tail()
+        self.watched: Tail[WordChange] = Tail()
+        vm.machine.write_listeners.append(self.edits.append)
         self.stepper = Stepper(vm, self.source_lines)
 
     @property
@@ -130,10 +160,19 @@ class Evaluator:
         return self.answer(outcome) if isinstance(outcome, Ref) else outcome
 
     def step(self, code: str) -> Ref:
-        line, words = self.next_line, " ".join(code[: 4 * LONGEST_LABEL].split())
+        line = self.next_line
+        words = "; ".join(filter(None, map(str.strip, code[: 4 * LONGEST_LABEL].split("\n"))))
         self.sources.setdefault(self.path, []).extend(code.split("\n"))
         with self.vm.step(f"`{words[:LONGEST_LABEL]}{'...' * (len(words) > LONGEST_LABEL)}`") as machine:
-            return self._evaluate(machine, code, self.path, line)
+            if self.last is None or self.last.undone_in or LAST_VALUE.search(code):
+                return self._evaluate(machine, code, self.path, line)
+            # The last value must not outlive a collection that this code makes, or lessons on garbage would lie.
+            word, collections, self.last = self.last.word, machine.vm_gc_count[STATE], None
+            try:
+                return self._evaluate(machine, code, self.path, line)
+            finally:
+                if self.last is None and machine.vm_gc_count[STATE] == collections:
+                    self.last = self.vm.ref(word)
 
     def _evaluate(self, machine: Machine, code: str, path: str, line: int) -> Ref:
         binding, was_paused = self.binding, self.is_paused
@@ -160,6 +199,33 @@ class Evaluator:
         finally:
             machine.word[address] = former
 
+    # Telling what happened
+
+    def effects(self) -> Iterator[Changes]:
+        """The bytes that edits have changed since the last call, and what the watchpoints have seen."""
+        (edits, earlier), (watched, unlisted) = self.edits.take(), self.watched.take()
+        seen = {(word.address, word.after) for word in watched}
+        words = self.vm.describe(edits) if edits else []
+        if words := [word for word in words if (word.address, word.after) not in seen]:
+            yield Changes("", words[-MOST_WORDS:], earlier + len(words[:-MOST_WORDS]))
+        if watched:
+            yield Changes("Watchpoint", watched, unlisted)
+
+    def travel(self, steps: int) -> Changes:
+        """Undoes or, if `steps` is positive, redoes. It goes as far as it can."""
+        if self.is_paused:
+            raise Failure("the heap cannot go back or forward while code is paused: `continue` it, or `stop` it")
+        vm, before = self.vm, self.vm.journal
+        move, word = (vm.redo, "Redid") if steps > 0 else (vm.undo, "Undid")
+        crossed = [move()]
+        with suppress(UndoError):
+            crossed += (move() for _ in range(abs(steps) - 1))
+        after = vm.journal
+        reverted = [edit._replace(before=edit.after, after=edit.before) for edit in reversed(before[len(after) :])]
+        edits = after[len(before) :] + reverted
+        title = "\n".join(f"{word} {step}" for step in crossed)
+        return Changes(title, vm.describe(edits[:MOST_WORDS])[:MOST_WORDS], len(edits[MOST_WORDS:]))
+
     def answer(self, value: Ref) -> Answer:
         self.last = value
         try:
@@ -169,8 +235,8 @@ class Evaluator:
             reason = f"inspect raised {error.class_name}: {error.message}".rstrip(": ")
             return Answer(self.vm.summary(value).label, harmless(f"({reason})"))
         if len(text) > MOST_CHARACTERS:
-            note = f"(… and {len(text) - MOST_CHARACTERS:,} more characters) {note}".strip()
-        return Answer(harmless(text[:MOST_CHARACTERS]), note)
+            text, note = f"{text[:MOST_CHARACTERS]}…", f"{len(text) - MOST_CHARACTERS:,} more characters in {note}"
+        return Answer(harmless(text), note and f"({note.removesuffix(' in ')})")
 
     def _abridged(self, value: Ref) -> tuple[Ref, str]:
         """Inspecting a million elements would take seconds, for text that nobody reads."""
@@ -180,5 +246,5 @@ class Evaluator:
             if size <= MOST_ELEMENTS:
                 return value, ""
             first = machine.call(value.value, "first", self.vm.value_of(MOST_ELEMENTS))
-            note = f"(the first {MOST_ELEMENTS} of {size:,} {'elements' if is_array else 'pairs'})"
+            note = f"the first {MOST_ELEMENTS} of {size:,} {'elements' if is_array else 'pairs'}"
             return self.vm.ref(first if is_array else machine.call(first, "to_h")), note

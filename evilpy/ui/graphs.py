@@ -12,6 +12,7 @@ MOST_NODES = 40
 MOST_SLOTS = 8
 # These lead to all of the core library, so they are named and not entered.
 NOT_ENTERED = ("T_CLASS", "T_MODULE", "T_ICLASS", "T_SYMBOL", "T_NONE")
+MACHINERY = ("#<iseq", "#<cref", "#<method entry")
 CONTENT_BLOCKS = ("elements", "ivars", "pairs", "members", "locals")
 
 
@@ -44,9 +45,10 @@ def _contents(inspector: Inspector, address: int) -> tuple[list[Row], int]:
         if block.name in CONTENT_BLOCKS:
             rows += [row for row in block.rows if row.text != "undef" and not row.name.startswith("%")]
             omitted += block.omitted
-        elif block.name == "slot":
+        elif block.name in ("slot", "data"):
             held = (row for row in block.rows if row.target is not None or row.name.startswith(("[", "@")))
             rows += [row for row in held if not row.name.endswith("klass") and row.text != "undef"]
+    rows = [row for row in rows if not row.text.startswith(MACHINERY)]
     return rows[:MOST_SLOTS], omitted + len(rows[MOST_SLOTS:])
 
 

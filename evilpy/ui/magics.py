@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import click
-from IPython.core.magic import no_var_expand, output_can_be_silenced
+from IPython.core.magic import no_var_expand
 from IPython.display import SVG, display
 
 from evilpy.api.vm import VM
@@ -34,7 +34,14 @@ class Error(Exception):
 def _shown(reply: Reply) -> object:
     if reply.form == "json":
         return json.loads(as_json(reply.result))
-    return SVG(to_svg(compose(reply.result))) if reply.form == "svg" else reply.result
+    return SVG(to_svg(compose(reply.result))) if reply.form == "svg" else reply.result  # type: ignore[no-untyped-call]
+
+
+def _display(found: Iterable[Reply]) -> None:
+    """Like Python's None, nil is not worth showing."""
+    for reply in found:
+        if reply.result != Answer("nil"):
+            display(_shown(reply))  # type: ignore[no-untyped-call]
 
 
 class Notebook:
@@ -50,7 +57,7 @@ class Notebook:
             self.session = Session()
             self.session.vm = vm
         if not self.session.attached:
-            self.session.evaluator.path = "(cell)"
+            self.session.evaluator.path = f"In[{len(self.ipython.history_manager.input_hist_raw) - 1}]"
         try:
             yield self.session
         except click.ClickException as error:
@@ -58,35 +65,22 @@ class Notebook:
         except Quit as quit_:
             raise Error(f"Ruby exited with status {quit_.status}. The heap is still there.") from None
 
-    def _last_of(self, found: Iterator[Reply]) -> object:
-        """The last reply is the cell's value. Those before it are displayed, even if an error follows them."""
-        held = None
-        try:
-            for reply in found:
-                if held is not None:
-                    display(held)
-                held = None if reply.result == Answer("nil") else _shown(reply)
-        except click.ClickException:
-            if held is not None:
-                display(held)
-            raise
-        return held
-
     @no_var_expand
-    @output_can_be_silenced
     def ruby(self, line: str, cell: str | None = None) -> object:
         """`%%ruby` runs a cell of Ruby, with any verbs among its lines. `%ruby CODE` gives Python a Ref."""
         with self._cell() as session:
-            if cell is not None:
-                return self._last_of(replies(session, f"{line}\n{cell}" if line.strip() else cell))
-            evaluator = session.evaluator
-            with session.working():
-                return evaluator.step(line)
+            if cell is None:
+                with session.working():
+                    return session.evaluator.step(line)
+            _display(replies(session, f"{line}\n{cell}" if line.strip() else cell))
+            return None
 
     def magic_of(self, verb: Verb) -> Callable[[str], object]:
         def magic(line: str) -> object:
             with self._cell() as session:
-                return self._last_of(run_verb(session, verb, line))
+                *effects, reply = run_verb(session, verb, line)
+            _display(effects)
+            return _shown(reply)
 
         magic.__doc__ = repr(help_on(verb))
         # In Ruby, $name and {...} mean something already. Other operands may use Python's variables.

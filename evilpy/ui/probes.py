@@ -100,7 +100,8 @@ def call_caches(vm: VM, name: str | None, limit: int) -> CallCaches:
             (code, instruction.line, site)
             for code in machine.codes.values()
             if not code.iseq.core
-            for instruction, (_, site) in zip(code.iseq.instructions, code.instructions, strict=True)
+            for instruction, (_, operand) in zip(code.iseq.instructions, code.instructions, strict=True)
+            for site in (operand if isinstance(operand, tuple) else [operand])
             if isinstance(site, CallSite)
             and (name in (site.info.name, code.iseq.name) or name is None)
             and site.hits + site.misses > (name is None and code.iseq.kind not in ("method", "block"))
@@ -163,7 +164,7 @@ def pause(vm: VM, frame: Frame, binding: Ref, reason: str, source: list[str]) ->
     with vm.looking() as machine:
         iseq, pc, line = frame.code.iseq, frame.pc - 1, frame.line
         scopes = [each for _, each in env_chain(machine, frame.env)]
-        first_line, first_pc = max(line - LINES_AROUND, 1), max(pc - 1, 0)
+        first_line, first_pc = max(line - LINES_AROUND, min(iseq.line, line), 1), max(pc - 1, 0)
         listing = [describe(each, scopes) for each in iseq.instructions[first_pc : pc + LINES_AROUND + 1]]
         context = scope(vm, binding)
         return Pause(

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import click
 
 from evilpy.ui.errors import Quit
+from evilpy.ui.results import Changes
 from evilpy.ui.session import Session
 from evilpy.ui.verbs import VERBS, Verb
 from evilpy.ui.verbs.session import help_on
@@ -61,7 +62,24 @@ def run_ruby(session: Session, code: str) -> Iterator[Reply]:
 
 
 def _with_effects(session: Session, action: Callable[[], Reply]) -> Iterator[Reply]:
-    yield action()
+    """The bytes that changed come before the reply, and also before an error."""
+    if session.attached:
+        yield action()
+        return
+    evaluator = session.evaluator
+    evaluator.edits.take()  # those of a Python cell or a program, which need no report here
+    try:
+        reply = action()
+    except click.ClickException:
+        yield from _effects(session)
+        raise
+    yield from () if reply.form or isinstance(reply.result, Changes) else _effects(session)
+    yield reply
+
+
+def _effects(session: Session) -> list[Reply]:
+    with session.working():
+        return [Reply(changes) for changes in session.evaluator.effects()] if not session.attached else []
 
 
 def _look_up(session: Session, text: str) -> object:
@@ -74,7 +92,8 @@ def _look_up(session: Session, text: str) -> object:
 
 def replies(session: Session, text: str) -> Iterator[Reply]:
     """The Ruby between two verbs runs as one piece, and so is one step for undo."""
-    lines, ruby = iter(text.rstrip("\n").split("\n")), []
+    lines = iter(text.rstrip("\n").split("\n"))
+    ruby: list[str] = []
     for line in lines:
         may_be_verb = (match := VERB_LINE.fullmatch(line)) and match[2] in VERBS
         if not may_be_verb or (ruby and is_incomplete(session, "\n".join(ruby))):

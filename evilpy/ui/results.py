@@ -8,7 +8,11 @@ from typing import TYPE_CHECKING
 from evilpy.shown import Shown
 
 if TYPE_CHECKING:
+    from evilpy.evil.reports import WordChange
+    from evilpy.evil.staleness import StaleMethod
     from evilpy.inspection.results import Problem, Summary
+
+MOST_WORDS = 12
 
 
 @dataclass(repr=False)
@@ -28,6 +32,23 @@ class Answer(Shown):
 class Verdict(Shown):
     source: str
     problems: list[Problem]
+
+
+@dataclass(repr=False)
+class Changes(Shown):
+    title: str
+    words: list[WordChange]
+    omitted: int = 0
+
+    @classmethod
+    def first_of(cls, title: str, words: list[WordChange]) -> Changes:
+        return cls(title, words[:MOST_WORDS], len(words[MOST_WORDS:]))
+
+
+@dataclass(repr=False)
+class Staleness(Shown):
+    is_on: bool
+    methods: list[StaleMethod]
 
 
 @dataclass(repr=False)

@@ -19,6 +19,7 @@ puts WORD.frozen? while gets
 def plain_terminal(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setenv("EVILPY_DEBUG", "1")
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
     for name in "FORCE_COLOR", "NO_COLOR":
         monkeypatch.delenv(name, raising=False)

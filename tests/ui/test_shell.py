@@ -87,7 +87,7 @@ def test_the_last_value_is_not_blamed_for_holding_an_object(shell):
 
 def test_a_huge_or_cyclic_value_is_cut_short(shell):
     output = shell("a = Array.new(1_000_000, 7)", "dump a", "graph a", "'x' * 100_000", "c = []; c << c", "graph c")
-    for count in "200 of 1,000,000 elements", "999,968 more", "999,992 more", "96,002 more characters", "shown already":
+    for count in "100 of 1,000,000 elements", "999,968 more", "999,992 more", "98,002 more characters", "shown already":
         assert count in output
     assert len(output) < 12_000
 

@@ -19,7 +19,7 @@ class Program(NamedTuple):
     source: bytes
 
 
-class HeapLimit(click.ParamType):
+class HeapLimit(click.ParamType):  # type: ignore[type-arg]  # generic only in later versions of click
     name = "size"
 
     def convert(self, value: object, param: click.Parameter | None, ctx: click.Context | None) -> int:

@@ -11,9 +11,9 @@ from evilpy.inspection.results import PageMap
 from evilpy.ui.figures.hues import legend, type_hue
 from evilpy.ui.figures.svg import COLOURS, ROW_HEIGHT, Box, Canvas, text_width
 
-FEW_PAGES = 40
-PAGES_ACROSS = 8
-SLOTS_ACROSS, SLOT = 17, 5
+FEW_SLOTS, MOST_SLOTS = 17_000, 80_000  # drawn large and labelled, and drawn at all
+WIDTH = 780
+SLOTS_ACROSS = 17
 SQUARES_ACROSS, SQUARE, MOST_SQUARES = 64, 11, 2048
 GAP = 10
 
@@ -45,18 +45,22 @@ def _outline(x: float, y: float, width: float, height: float) -> str:
 def _every_slot(canvas: Canvas, result: PageMap, outlines: dict[str, list[str]]) -> str:
     longest = max((len(page.slots) for page in result.pages), default=0)
     across = SLOTS_ACROSS * (2 if longest > 600 else 1)  # later Rubies have pages of 64 KiB
-    width, height, per_line = across * SLOT, -(-longest // across) * SLOT, PAGES_ACROSS * SLOTS_ACROSS // across
+    slot, gap, label = (5, GAP, ROW_HEIGHT) if result.capacity <= FEW_SLOTS else (2, GAP // 2, 0)
+    width, height = across * slot, -(-longest // across) * slot
+    per_line = WIDTH // (width + gap)
     for index, page in enumerate(result.pages):
-        left, top = index % per_line * (width + GAP), index // per_line * (height + ROW_HEIGHT + GAP) + ROW_HEIGHT
-        canvas.text(left, top - ROW_HEIGHT / 2, f"{page.address:#x}", COLOURS["grey"])
-        canvas.rectangle(Box(left, top, width, -(-len(page.slots) // across) * SLOT), COLOURS["grey"], opacity=0.15)
+        left, top = index % per_line * (width + gap), index // per_line * (height + label + gap) + label
+        if label:
+            name = f"{page.address:#x}" if page.address < 1 << 32 else f"…{page.address & 0xFFFFFFFF:08x}"
+            canvas.text(left, top - label / 2, name, COLOURS["grey"])
+        canvas.rectangle(Box(left, top, width, -(-len(page.slots) // across) * slot), COLOURS["grey"], opacity=0.15)
         for line, start in enumerate(range(0, len(page.slots), across)):
             x = left
             for code, run in groupby(page.slots[start : start + across]):
-                length = len(list(run)) * SLOT
+                length = len(list(run)) * slot
                 if code:
                     hue = type_hue(result.type_names.get(code, ""))
-                    outlines[hue].append(_outline(x, top + line * SLOT, length, SLOT - 1))
+                    outlines[hue].append(_outline(x, top + line * slot, length, slot - bool(label)))
                 x += length
     return "A block is a page, filled in slot by slot."
 
@@ -74,7 +78,7 @@ def _every_page(canvas: Canvas, result: PageMap, outlines: dict[str, list[str]])
 
 def page_map(result: PageMap) -> str:
     canvas, outlines = Canvas(), defaultdict[str, list[str]](list)
-    scale = (_every_slot if len(result.pages) <= FEW_PAGES else _every_page)(canvas, result, outlines)
+    scale = (_every_slot if result.capacity <= MOST_SLOTS else _every_page)(canvas, result, outlines)
     for hue, pieces in outlines.items():
         canvas.fill("".join(pieces), hue)
     x, middle = 0.0, canvas.height + ROW_HEIGHT

@@ -29,8 +29,9 @@ def complain(text: str) -> None:
 
 def respond(session: Session, text: str) -> None:
     try:
-        for reply in replies(session, text):
-            print_result(*reply)
+        with session.working():
+            for reply in replies(session, text):
+                print_result(*reply)
     except click.ClickException as error:
         complain(error.message if isinstance(error, RubyFailure) else f"error: {error.format_message()}")
     except KeyboardInterrupt:

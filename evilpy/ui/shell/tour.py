@@ -21,7 +21,7 @@ STOPS = (
         "An object is 40 bytes",
         "Every object has a slot of five words. The first holds its type and flags, and the second its class. "
         "A short string fits in the other three.",
-        ('word = "hello".freeze', "dump word"),
+        ('word = "Hello".downcase.freeze', "dump word"),
     ),
     Stop(
         "Frozen is one bit",

@@ -95,7 +95,7 @@ def _heap(session: Session, name: str) -> Inspector:
 
 @verb(
     "A B [C]",
-    number("--limit", 20, "The most objects shown field by field"),
+    number("--limit", 20, "The most objects shown field by field", least=0),
     examples=["diff", "diff 1 2 now", "evilpy diff monday.snapshot pid:1234", "evilpy diff 1.json 2.json 3.json"],
     takes="nothing",
 )

@@ -82,6 +82,9 @@ def _chain(result: Chain) -> Document:
     legend = [Line(), Line(dim("(name) is hidden by an earlier table"))] if shadows and not result.resolution else []
     own_calls = _path("Calls on it", result.links, result.resolution, "klass")
     instance_calls = _path("Calls on its instances", result.instance_links, result.instance_resolution, "start")
+    own, instance = result.resolution, result.instance_resolution
+    if own and instance and (own.link is None) != (instance.link is None):  # the one that is found is the one meant
+        own_calls, instance_calls = ([], instance_calls) if own.link is None else (own_calls, [])
     return [
         heading(summary.label, f"{summary.type} at {summary.address:#x}"),
         Figure("The klass and super chain", lambda: class_diagram(result)),

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+
 from evilpy.inspection.labels import counted
 from evilpy.inspection.results import Census, Diff, Overview, Page, PageMap, Summary, Tally
 from evilpy.ui.document import Cell, Document, Figure, Line, Section, Span, Table, byte_size, dim, more, notes, strong
 from evilpy.ui.figures.hues import legend, type_mark
-from evilpy.ui.figures.pages import FEW_PAGES, Patch, page_map, patches
+from evilpy.ui.figures.pages import Patch, page_map, patches
 from evilpy.ui.views.common import MOST_TALLIES, amount, compose, heading, label, tallies
 from evilpy.ui.views.objects import change
 from evilpy.ui.views.paths import holder_table
 
 MAP_COLUMNS = 52
-MAP_LINES = 20
+MAP_LINES = 24
+LETTERS_FOR_A_PAGE = (25, 12, 5, 3)
+MOST_EXAMPLES = 8
 
 
 def _counts(census: Census) -> Document:
@@ -44,33 +48,54 @@ def _mark(patch: Patch) -> Span:
     return Span(letter.upper() if patch.fullness >= 0.5 else letter, hue)
 
 
-def _page_line(page: Page, type_names: dict[int, str]) -> list[Cell]:
-    step = -(-len(page.slots) // MAP_COLUMNS) or 1
-    marks = []
+def _page_marks(page: Page, type_names: dict[int, str], most: int) -> list[Span]:
+    """Types take turns in proportion to their numbers. The commonest of each run would hide all the others."""
+    step = -(-len(page.slots) // most) or 1
+    marks, owed = [], defaultdict[int, float](float)
     for start in range(0, len(page.slots), step):
         group = page.slots[start : start + step]
         used = group.replace(b"\0", b"")
-        commonest = type_names.get(max(sorted(set(used)), key=used.count), "") if used else "T_NONE"
-        marks.append(_mark(Patch(page.address, commonest, len(used) / len(group))))
-    return [dim(f"{page.address:#x}"), marks, f"{page.used}/{len(page.slots)}", dim(f"{page.slot_size} B")]
+        for code in set(used):
+            owed[code] += used.count(code) / len(used)
+        chosen = max(sorted(set(used)), key=owed.__getitem__, default=0)
+        owed[chosen] -= 1
+        marks.append(
+            _mark(Patch(page.address, type_names.get(chosen, "") if used else "T_NONE", len(used) / len(group)))
+        )
+    return marks
+
+
+def _letter_rows(result: PageMap) -> tuple[list[list[Cell]], str]:
+    """The map at the largest scale that fits a screen, and what that scale is."""
+    pages, names = result.pages, result.type_names
+    if len(pages) <= MAP_LINES:
+        return [
+            [dim(f"{page.address:#x}"), _page_marks(page, names, MAP_COLUMNS), f"{page.used}/{len(page.slots)}"]
+            for page in pages
+        ], "A line is a page, a letter a run of slots"
+    for letters in LETTERS_FOR_A_PAGE:
+        if len(pages) <= (across := MAP_COLUMNS // (letters + 1)) * MAP_LINES:
+            words = [[*_page_marks(page, names, letters), Span(" ")] for page in pages]
+            return [
+                [dim(f"{pages[start].address:#x}"), [mark for word in words[start : start + across] for mark in word]]
+                for start in range(0, len(pages), across)
+            ], "A word is a page, a letter a run of slots"
+    found, step = patches(result, MAP_COLUMNS * MAP_LINES)
+    runs = [found[start : start + MAP_COLUMNS] for start in range(0, len(found), MAP_COLUMNS)]
+    rows: list[list[Cell]] = [[dim(f"{run[0].address:#x}"), [_mark(patch) for patch in run]] for run in runs]
+    return rows, f"A letter is the commonest type of {counted(step, 'page')}"
 
 
 def _letters(result: PageMap) -> Document:
-    if len(result.pages) <= FEW_PAGES:
-        table = Table("<<>?", [_page_line(page, result.type_names) for page in result.pages])
-        scale = "A line is a page, and a letter a run of slots"
-    else:
-        found, step = patches(result, MAP_COLUMNS * MAP_LINES)
-        runs = [found[start : start + MAP_COLUMNS] for start in range(0, len(found), MAP_COLUMNS)]
-        table = Table("<<", [[dim(f"{run[0].address:#x}"), [_mark(patch) for patch in run]] for run in runs])
-        scale = f"A letter is {counted(step, 'page')}"
+    rows, scale = _letter_rows(result)
+    table = Table("<<>"[: len(rows[0])] if rows else "", rows)
     key = [(Span(letter, hue), f" {meaning}  ") for letter, hue, meaning in legend(result.type_names)]
     return [
         Line(),
         table,
         Line(),
         Line([piece for entry in key for piece in entry] + [dim("· free")]),
-        Line(dim(f"{scale}: its commonest type, a capital if half full.")),
+        Line(dim(f"{scale}. Capitals are half full or more.")),
     ]
 
 
@@ -99,7 +124,8 @@ def _turnover(diff: Diff) -> Document:
 
 
 def _examples(title: str, examples: list[Summary], total: dict[str, Tally]) -> Document:
-    listed: Document = [Line(label(example)) for example in examples if example.class_name][:8]
+    listed: Document = [Line(label(example)) for example in examples if example.class_name]
+    del listed[MOST_EXAMPLES:]
     others = more(sum(tally.count for tally in total.values()) - len(listed))
     return [Section(strong(title), listed + others, folded=True)] if listed else []
 

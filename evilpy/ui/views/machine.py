@@ -77,10 +77,13 @@ def _scope(scope: Scope) -> Document:
 
 
 def _listed(line: str) -> Cell:
+    """CRuby's columns are too far apart for 80, so the source line moves to the margin."""
     if not (match := INSTRUCTION.fullmatch(line)):
         return strong(line) if line.startswith("== disasm") else dim(line)
     pc, name, operand, source_line = match.groups("")
-    return [dim(pc), Span(name, "green" if name.startswith("opt_") else "blue"), operand, dim(source_line)]
+    hue = "green" if name.startswith("opt_") else "blue"
+    margin = f"{source_line.strip('( )')}:" if source_line else ""
+    return [dim(f"{margin:>4} {pc}"), Span(f"{name:<12} ", hue), operand.strip()]
 
 
 @compose.register

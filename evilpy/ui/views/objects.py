@@ -91,7 +91,7 @@ def _bits(row: Row) -> Section:
         for index, (mask, bits) in enumerate(named):
             if mask & half:
                 hue, meaning = field_hue(index), bits.meaning or (str(bits.value) if bits.width > 1 else "")
-                name = [Span(bits.name, hue), f" = {meaning}" if meaning else ""]
+                name: Cell = [Span(bits.name, hue), f" = {meaning}" if meaning else ""]
                 where = _bit_range(max(bits.shift, low), (mask & half).bit_count())
                 rows.append([dim(where), _bit_pattern(word, mask, low, width, hue), name])
         if unnamed & half:

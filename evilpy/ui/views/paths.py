@@ -59,7 +59,7 @@ def _retained(result: Retained) -> Document:
 def _branches(graph: Graph, node: Node, stem: str, seen: set[int]) -> Iterator[Line]:
     for index, slot in enumerate(node.slots):
         is_last = index == len(node.slots) - 1 and not node.omitted
-        start = [dim(stem + ("└─ " if is_last else "├─ ")), f"{slot.name} "]
+        start: list[str | Span] = [dim(stem + ("└─ " if is_last else "├─ ")), f"{slot.name} "]
         child = graph.nodes[slot.node] if slot.node is not None else None
         if slot.node is None or child is None:
             yield Line([*start, dim("= "), slot.text])
