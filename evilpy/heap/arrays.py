@@ -26,7 +26,6 @@ from structs.ruby26 import (
     T_ARRAY,
     Qnil,
     RArray,
-    fl_user,
 )
 
 EMBEDDED = offsetof(RArray, "as.ary")
@@ -34,11 +33,6 @@ EMBED_LEN_SHIFT = shift_of(RARRAY_EMBED_LEN_MASK)
 ARY_DEFAULT_SIZE = 16
 ARY_MAX_SIZE = (1 << 63) // WORD - 1
 FORM_FLAGS = RARRAY_EMBED_FLAG | RARRAY_EMBED_LEN_MASK | ELTS_SHARED | RARRAY_SHARED_ROOT_FLAG
-
-# In CRuby 2.6, a loop that takes a few elements from a long array and then writes to it copies all of it every time.
-# Today's CRuby copies the few. So does this, from the second time on, with a flag that 2.6 leaves unused.
-SHORT_SLICE, LONG_ARRAY = 78, 1024
-GAVE_SHORT_SLICE = fl_user(6)
 
 
 @kernel
@@ -338,12 +332,7 @@ def ary_subseq(heap: Heap, array: Value, start: int, length: int) -> Value:
     available = ary_len(heap, array) - start
     if start < 0 or length < 0 or available < 0:
         return Qnil
-    length = min(length, available)
-    if RARRAY_EMBED_LEN_MAX < length <= SHORT_SLICE and start + available > LONG_ARRAY:
-        if heap.flags[array] & GAVE_SHORT_SLICE and _writable_room(heap, array) >= 0:
-            return ary_copy(heap, array, start, length)
-        heap.flags[array] |= GAVE_SHORT_SLICE
-    return ary_replace(heap, ary_alloc(heap, heap.cArray, 0), array, start, length)
+    return ary_replace(heap, ary_alloc(heap, heap.cArray, 0), array, start, min(length, available))
 
 
 @kernel

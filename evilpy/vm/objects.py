@@ -80,5 +80,6 @@ def range_of(vm: Machine, first: Value, last: Value, exclusive: bool) -> Value:
 
 @kernel
 def check_range_ends(vm: Machine, first: Value, last: Value) -> None:
-    if not first & last & c.FIXNUM_FLAG and first != Qnil and last != Qnil and vm.call(first, "<=>", last) == Qnil:
+    are_numbers = first & c.FLONUM_MASK != 0 and last & c.FLONUM_MASK != 0  # fixnums or flonums, so never NaN
+    if not are_numbers and first != Qnil and last != Qnil and vm.call(first, "<=>", last) == Qnil:
         raise Raise("ArgumentError", "bad value for range")

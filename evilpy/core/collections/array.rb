@@ -125,9 +125,7 @@ class Array
       size = Primitive.array_size(self)
       start = Primitive.range_checked_start(index, size)
       length = Primitive.range_length(index, start, size)
-      stop = result.size + length
-      Primitive.array_append(result, Primitive.array_slice(self, start, length) || [])
-      Primitive.array_fill(result, nil, result.size, stop)
+      length.times { |offset| result << Primitive.array_at(self, start + offset) }
     end
     result
   end

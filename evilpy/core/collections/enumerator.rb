@@ -82,10 +82,12 @@ class Enumerator
   def peek_values
     Primitive.check_frozen(self)
     Kernel.raise Primitive.enumerator_set(StopIteration.new("iteration reached an end"), :result, @result[0]) if @result
-    @fiber = Fiber.new do
-      @result = [each { |*values| Fiber.yield(values); fed, @fed = @fed, nil; fed&.first }]
-      nil
-    end unless @ahead || @fiber&.alive?
+    unless @ahead || (@fiber && Primitive.fiber_state(@fiber) != :terminated)
+      @fiber = Fiber.new do
+        @result = [each { |*values| Fiber.yield(values); fed, @fed = @fed, nil; fed&.first }]
+        nil
+      end
+    end
     (@ahead ||= @fiber.resume) ? @ahead + [] : peek_values
   end
 
