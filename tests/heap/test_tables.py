@@ -10,25 +10,10 @@ from evilpy.heap.strings import new_text, str_text
 from evilpy.heap.values import fixnum, is_frozen
 from evilpy.model.classes import iv_table, new_class
 from evilpy.model.methods import method_table
-from evilpy.vm.machine import Machine
-from structs.ruby26 import ELTS_SHARED, RHASH_ST_TABLE_FLAG, Qnil, Qundef
+from structs.ruby26 import ELTS_SHARED, FL_FREEZE, RHASH_ST_TABLE_FLAG, Qnil, Qundef
 
 SEEDS = range(6)
 STEPS = 1500
-
-
-@pytest.fixture
-def vm():
-    return Machine(16 << 20)
-
-
-def collect(vm, roots):
-    """Frees all but the roots, and then reuses the memory, so that anything wrongly freed reads as rubbish."""
-    vm.handles[:] = roots
-    vm.collector.collect()
-    for length in (2, 5, 20, 60):
-        arrays.new_array(vm, [fixnum(-1)] * length)
-        new_text(vm, "?" * 8 * length)
 
 
 def texts(vm, array):
@@ -38,8 +23,8 @@ def texts(vm, array):
 def change_array(vm, chance, pairs, text):
     """Does one random thing to an array and to the list that models it."""
     (array, model), (other, other_model) = chance.choice(pairs), chance.choice(pairs)
-    start, length = chance.randint(0, len(model) + 2), chance.randint(0, 40)
-    match chance.choice("push push unshift unshift pop shift store concat splice slice replace resize".split()):
+    start, length = chance.randint(0, len(model) + 2), chance.randint(0, 90)
+    match chance.choice("push push unshift unshift pop shift store concat splice slice replace resize freeze".split()):
         case "push":
             arrays.ary_push(vm, array, new_text(vm, text))
             model.append(text)
@@ -67,23 +52,39 @@ def change_array(vm, chance, pairs, text):
         case "replace":
             arrays.ary_replace(vm, array, other, 0, len(other_model))
             model[:] = other_model
+        case "freeze":  # a frozen array is its own root, and an edit can thaw it again
+            vm.flags[array] |= FL_FREEZE
+            pairs[chance.randrange(len(pairs))] = arrays.ary_resurrect(vm, array), model.copy()
+            vm.flags[array] &= ~FL_FREEZE
         case "resize":
             arrays.ary_resize(vm, array, length)
             model[:] = (model + [None] * length)[:length]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_arrays_that_share_buffers_behave_as_separate_lists(vm, seed):
+def test_arrays_that_share_buffers_behave_as_separate_lists(vm, collect, seed):
     chance = random.Random(seed)
     pairs = [(arrays.new_array(vm), []) for _ in range(4)]
     times_shared = 0
     for step in range(STEPS):
         change_array(vm, chance, pairs, f"element {step}")
         if step % 100 == 0:
-            collect(vm, [array for array, _ in pairs])
+            collect([array for array, _ in pairs])
         assert [texts(vm, array) for array, _ in pairs] == [model for _, model in pairs]
         times_shared += any(vm.flags[array] & ELTS_SHARED for array, _ in pairs)
     assert times_shared > STEPS // 10
+
+
+def test_a_queue_reuses_its_buffer_at_either_end(vm):
+    for add, take in ((arrays.ary_push, arrays.ary_shift), (arrays.ary_unshift, arrays.ary_pop)):
+        queue = arrays.new_array(vm, [fixnum(0)] * 1000)
+        moves = 0
+        for number in range(5000):
+            before = arrays.ary_ptr(vm, queue)
+            add(vm, queue, fixnum(number))
+            assert take(vm, queue) == fixnum(max(number - 1000, 0))
+            moves += abs(arrays.ary_ptr(vm, queue) - before) > 8
+        assert moves < 15
 
 
 def make_key(vm, number):
@@ -106,7 +107,7 @@ def walk(vm, table):
 
 @pytest.mark.parametrize("key_count", [7, 12, 400])
 @pytest.mark.parametrize("seed", SEEDS[:3])
-def test_a_hash_behaves_as_a_dict(vm, seed, key_count):
+def test_a_hash_behaves_as_a_dict(vm, collect, seed, key_count):
     chance = random.Random(seed)
     table, model = hashes.new_hash(vm), {}
     for step in range(STEPS):
@@ -122,7 +123,7 @@ def test_a_hash_behaves_as_a_dict(vm, seed, key_count):
             model.pop(number, None)
         else:
             table = hashes.hash_dup(vm, table)
-            collect(vm, [table])
+            collect([table])
             assert list(walk(vm, table)) == list(model.values())
         assert hashes.hash_size(vm, table) == len(model)
     assert bool(vm.flags[table] & RHASH_ST_TABLE_FLAG) == (key_count > 8)
@@ -136,7 +137,7 @@ def test_a_string_key_is_copied_and_frozen(vm):
 
 
 @pytest.mark.parametrize("key_count", [10, 100, 1000])
-def test_an_st_table_behaves_as_a_dict(vm, key_count):
+def test_an_st_table_behaves_as_a_dict(vm, collect, key_count):
     chance = random.Random(key_count)
     holder = new_class(vm, vm.cObject)
     table, model = iv_table(vm, holder), {}
@@ -149,12 +150,12 @@ def test_an_st_table_behaves_as_a_dict(vm, key_count):
         else:
             assert st.st_delete(vm, table, key) == model.pop(key, Qundef)
         if step % 1000 == 999:
-            collect(vm, [holder])
+            collect([holder])
             assert st.st_items(vm, table) == list(model.items())
 
 
 @pytest.mark.parametrize("key_count", [3, 30, 600])
-def test_an_id_table_behaves_as_a_dict(vm, key_count):
+def test_an_id_table_behaves_as_a_dict(vm, collect, key_count):
     chance = random.Random(key_count)
     holder = new_class(vm, vm.cObject)
     table, model = method_table(vm, holder), {}
@@ -168,5 +169,5 @@ def test_an_id_table_behaves_as_a_dict(vm, key_count):
         else:
             assert id_table.id_table_delete(vm, table, name) == model.pop(serial, 0)
         if step % 1000 == 999:
-            collect(vm, [holder])
+            collect([holder])
             assert dict(id_table.id_table_items(vm, table)) == model
