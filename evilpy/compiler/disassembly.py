@@ -29,7 +29,7 @@ def describe(instruction: Instruction, scopes: Sequence[Iseq] = ()) -> str:
 
 def _listings(iseq: Iseq, outer: tuple[Iseq, ...]) -> Iterator[str]:
     scopes = (iseq, *outer) if iseq.kind in ("block", "eval") else (iseq,)
-    lines = [f"== disasm: #<ISeq:{_title(iseq)}@{iseq.path}:{iseq.line}>", *_catch_table(iseq), *_local_table(iseq)]
+    lines = [f"== disasm: #<ISeq:{title(iseq)}@{iseq.path}:{iseq.line}>", *_catch_table(iseq), *_local_table(iseq)]
     previous_line = None
     for pc, instruction in enumerate(iseq.instructions):
         text = f"{pc:04} {describe(instruction, scopes)}"
@@ -40,7 +40,7 @@ def _listings(iseq: Iseq, outer: tuple[Iseq, ...]) -> Iterator[str]:
         yield from _listings(child, scopes)
 
 
-def _title(iseq: Iseq) -> str:
+def title(iseq: Iseq) -> str:
     return f"block in {iseq.name}" if iseq.kind == "block" else iseq.name
 
 
@@ -99,7 +99,7 @@ def _operand(operand: object, scopes: Sequence[Iseq]) -> str:
             flags = [operand.kind.upper(), *["SCOPED"] * operand.scoped, *["HAS_SUPERCLASS"] * operand.has_superclass]
             return f":{operand.name}, {operand.body.name}, {'|'.join(flags)}"
         case Iseq():
-            return _title(operand)
+            return title(operand)
         case tuple():
             return ", ".join(_operand(item, scopes) for item in operand)
     return repr(operand)
@@ -122,7 +122,7 @@ def _call(call: CallInfo) -> str:
         f"kw:[{','.join(call.keywords)}]" if call.keywords else "",
         "|".join(name for name, present in flags.items() if present),
     ]
-    return f"<calldata!{', '.join(filter(None, fields))}>" + (f", {_title(call.block)}" if call.block else "")
+    return f"<calldata!{', '.join(filter(None, fields))}>" + (f", {title(call.block)}" if call.block else "")
 
 
 def _quoted(text: str) -> str:

@@ -112,3 +112,5 @@ class Iseq(NamedTuple):
     parameters: Parameters = Parameters()
     catch_table: tuple[CatchEntry, ...] = ()
     core: bool = False  # part of the core library
+    last_line: int = 0
+    statements: tuple[tuple[int, int], ...] = ()  # the first instruction and the line of each that starts a line

@@ -23,13 +23,14 @@ class Scope:
     def __init__(self, kind: ScopeKind, name: str, line: int, parent: Scope | None = None) -> None:
         self.kind = kind
         self.name = name
-        self.line = line
+        self.line = self.last_line = line
         self.parent = parent  # the scope whose variables this one sees
         self.parameters = Parameters()
         self.parameter_names: list[str] = []  # they take the first slots; only `_` may come twice
         self.variables: dict[str, int] = {}  # the others, numbered in the order of their first assignment
         self.prologue: list[Node] = []  # gives parameters their defaults, and takes them apart
         self.body: Node = NIL
+        self.statement_lines: dict[int, tuple[Node, int]] = {}  # by identity, since equal nodes may stand apart
         self.is_lambda = False
         self.is_transparent = False  # the block behind `for`: its variables belong to the scope around it
 

@@ -11,15 +11,16 @@ from evilpy.heap.values import fixnum
 from evilpy.model.classes import attached_object, module_name
 from evilpy.model.constants import has_permanent_name
 from evilpy.model.hierarchy import is_module, is_singleton
-from evilpy.model.methods import BMETHOD, entry_kind
+from evilpy.model.methods import BMETHOD, CFUNC, entry_kind
 from evilpy.vm.code import loaded_iseq
+from evilpy.vm.frames import Frame
 
 if TYPE_CHECKING:
     from evilpy.vm.machine import Machine
 
 # Calls that CRuby leaves out of its backtraces.
 UNSEEN: tuple[str, ...] = ("raise", "fail", "new", "send", "__send__", "call", "caller", "caller_locations")
-UNSEEN += ("method_missing", "const_missing")
+UNSEEN += ("method_missing", "const_missing", "dispatch")
 
 
 class Location(NamedTuple):
@@ -46,11 +47,17 @@ def record_backtrace(vm: Machine) -> Value:
             core_entry = frame.entry if iseq.kind == "method" else core_entry
             continue
         line = fixnum(frame.line)
-        if called := builtins.get(frame.depth) or core_entry:
+        if called := builtins.get(frame.depth) or core_entry or (frame is not vm.frame and _passed_through(frame)):
             words += (frame.code.slot, line, called, fixnum(False))
         words += (frame.code.slot, line, frame.entry, fixnum(True))
         core_entry = 0
     return hidden_array(vm, words)
+
+
+def _passed_through(frame: Frame) -> Value:
+    """A builtin such as instance_eval has ended by the time that its block runs, but the call site remembers it."""
+    method = getattr(frame.code.instructions[frame.pc - 1][1], "method", None)
+    return method.entry if method and method.kind == CFUNC else 0
 
 
 def locations(vm: Machine, record: Value) -> Iterator[Location]:

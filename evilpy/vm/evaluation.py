@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from evilpy.compiler.errors import RubySyntaxError
 from evilpy.compiler.iseq import LAST_MATCH, Iseq
 from evilpy.compiler.source import compile_source
@@ -12,7 +10,7 @@ from evilpy.heap.heap import STATE, Value
 from evilpy.heap.records import data_alloc, data_of
 from evilpy.heap.strings import new_text
 from evilpy.model.methods import PRIVATE
-from evilpy.vm.code import load_iseq
+from evilpy.vm.code import load_iseq, loaded_iseq
 from evilpy.vm.frames import Frame, capture, env_chain, new_cref, push_scope
 from evilpy.vm.invocation import FRAME_PUSHED
 from evilpy.vm.machine import Machine
@@ -27,9 +25,12 @@ class BadSyntax(Raise):
         self.error = error
 
 
-def _compile(vm: Machine, source: bytes, path: str, line: int, name: str, outer: Sequence[Iseq] | None) -> Value:
+def compile_text(vm: Machine, source: bytes, path: str, line: int, name: str, ep: int = 0) -> Value:
+    """With `ep`, the text sees the variables of that environment, and lies in as many blocks."""
+    outer = [iseq for _, iseq in env_chain(vm, ep)] if ep else None
+    block_levels = loaded_iseq(vm, vm.env_iseq[ep]).block_levels if ep else 0
     try:
-        return load_iseq(vm, compile_source(source, path, line=line, name=name, outer=outer))
+        return load_iseq(vm, compile_source(source, path, line=line, name=name, outer=outer), block_levels)
     except RubySyntaxError as error:
         raise BadSyntax(vm, error) from None
 
@@ -41,7 +42,7 @@ def top_cref(vm: Machine) -> Value:
 
 
 def start_script(vm: Machine, source: bytes, path: str, name: str = "<top (required)>") -> Value:
-    push_scope(vm, _compile(vm, source, path, 1, name, None), vm.main, top_cref(vm))
+    push_scope(vm, compile_text(vm, source, path, 1, name), vm.main, top_cref(vm))
     return FRAME_PUSHED
 
 
@@ -82,8 +83,8 @@ def start_eval(
     """The text runs as a scope inside the Binding's. If it declares variables, that scope becomes the Binding's."""
     data = binding_data(vm, binding)
     ep = vm.binding_ep[data]
-    outer = [iseq for _, iseq in env_chain(vm, ep)]
-    code = vm.codes[_compile(vm, source, path, line, outer[0].name, outer)]
+    _, around = next(env_chain(vm, ep))
+    code = vm.codes[compile_text(vm, source, path, line, around.name, ep)]
     self = vm.env_self[ep] if self == Qundef else self
     scope = vm.env_block[ep], vm.env_me[ep], vm.env_defined_class[ep], cref or vm.env_cref[ep]
     vm.frame = Frame(code, vm.frame, self, code.padding.copy(), ep, *scope)

@@ -6,10 +6,12 @@ enters the optimised tier. With none, tracing costs nothing.
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeAlias
 
+from evilpy.heap.errors import Unwind
 from evilpy.vm.frames import Frame
 
 if TYPE_CHECKING:
@@ -17,6 +19,16 @@ if TYPE_CHECKING:
 
 # Called before each instruction, which is the one at `frame.pc - 1`. Ruby that a tracer runs is not traced.
 Tracer: TypeAlias = Callable[[Frame], object]
+
+
+class UnwindTracer(ABC):
+    """A tracer that also follows an exception or a jump on its way down the frames."""
+
+    @abstractmethod
+    def arrive(self, frame: Frame, error: Unwind) -> None: ...
+
+    @abstractmethod
+    def depart(self, frame: Frame, error: Unwind) -> None: ...
 
 
 def add_tracer(vm: Machine, tracer: Tracer) -> None:
@@ -44,3 +56,14 @@ def run_traced(vm: Machine, frame: Frame) -> None:
         finally:
             vm.is_in_tracer = False
     handler(vm, frame, operand)
+
+
+def trace_unwinding(vm: Machine, frame: Frame, error: Unwind, departs: bool) -> None:
+    followers = [tracer for tracer in vm.tracers if isinstance(tracer, UnwindTracer)]
+    if followers and not vm.is_in_tracer:
+        vm.is_in_tracer = True
+        try:
+            for tracer in followers:
+                (tracer.depart if departs else tracer.arrive)(frame, error)
+        finally:
+            vm.is_in_tracer = False

@@ -10,6 +10,7 @@ from evilpy.heap.heap import Value
 from evilpy.heap.values import imemo_flags, is_imemo
 from evilpy.vm.exceptions import materialize
 from evilpy.vm.frames import Frame, env_chain
+from evilpy.vm.tracing import trace_unwinding
 from structs.evilvm import IMEMO_THROW_DATA
 
 if TYPE_CHECKING:
@@ -37,6 +38,9 @@ def unwind(vm: Machine, error: Unwind, base: Frame) -> bool:
     jump = error if isinstance(error, Jump) else None
     exception = materialize(vm, error) if isinstance(error, Raise) else 0
     while (frame := vm.frame) is not base:
+        if vm.tracers:
+            vm.keep(jump.value if jump else exception)
+            trace_unwinding(vm, frame, error, departs=False)
         arrived = jump if jump and jump.depth == frame.depth else None
         if arrived and arrived.state == BREAK:
             frame.stack.append(arrived.value)
@@ -47,6 +51,8 @@ def unwind(vm: Machine, error: Unwind, base: Frame) -> bool:
                 frame.pc = entry.target
                 vm.last_raise = error
                 return True
+        if vm.tracers:
+            trace_unwinding(vm, frame, error, departs=True)
         if arrived:
             leave_frame(vm, frame, arrived.value)
             return True

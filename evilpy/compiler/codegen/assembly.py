@@ -20,8 +20,8 @@ PendingEntry: TypeAlias = tuple[Literal["rescue", "ensure"], Label, Label, Label
 
 
 def assemble(
-    code: list[Instruction], entries: list[PendingEntry]
-) -> tuple[tuple[Instruction, ...], tuple[CatchEntry, ...]]:
+    code: list[Instruction], entries: list[PendingEntry], statements: list[tuple[int, int]]
+) -> tuple[tuple[Instruction, ...], tuple[CatchEntry, ...], tuple[tuple[int, int], ...]]:
     _thread_jumps(code)
     kept = _reachable(code, [target.pc for _, start, end, target, _, _ in entries if start.pc < end.pc])
     _drop_idle_jumps(code, kept)
@@ -35,7 +35,8 @@ def assemble(
         CatchEntry(kind, moved[start.pc], moved[end.pc], moved[target.pc], moved[target_end.pc], depth)
         for kind, start, end, target, target_end, depth in entries
     ]
-    return tuple(instructions), tuple(entry for entry in table if entry.target < entry.target_end)
+    starts = {moved[pc]: line for pc, line in statements if kept[pc]}
+    return tuple(instructions), tuple(each for each in table if each.target < each.target_end), tuple(starts.items())
 
 
 def _thread_jumps(code: list[Instruction]) -> None:

@@ -62,6 +62,7 @@ class Builder:
         self.code: list[Instruction] = []
         self.regions: list[Region] = []
         self.entries: list[PendingEntry] = []
+        self.statements: list[tuple[int, int]] = []
         self.inlined = 0  # instructions spent on copies of ensure clauses
 
     def build(self) -> Iseq:
@@ -72,10 +73,10 @@ class Builder:
         self.regions.append(Region("loop", start, {"redo": start}))
         self.push(scope.body)
         self.emit("leave")
-        instructions, catch_table = assemble(self.code, self.entries)
-        names = scope.slot_names()
+        instructions, catch_table, statements = assemble(self.code, self.entries, self.statements)
         return Iseq(
-            scope.kind, scope.name, self.path, scope.line, instructions, names, scope.parameters, catch_table, self.core
+            *(scope.kind, scope.name, self.path, scope.line, instructions, scope.slot_names(), scope.parameters),
+            *(catch_table, self.core, scope.last_line, statements),
         )
 
     def child(self, scope: Scope) -> Iseq:
@@ -83,7 +84,13 @@ class Builder:
 
     def compute(self, node: Node, used: bool) -> None:
         self.line = node.line or self.line
+        if id(node) in self.scope.statement_lines:
+            self._begin_statement(self.scope.statement_lines[id(node)][1])
         _EMITTERS[type(node)](self, node, used)
+
+    def _begin_statement(self, line: int) -> None:
+        if not self.statements or self.statements[-1][1] != line:
+            self.statements.append((len(self.code), line))
 
     def push(self, node: Node) -> None:
         self.compute(node, True)

@@ -18,6 +18,7 @@ _Reader = TypeVar("_Reader", bound=Callable[..., Node])
 
 MAX_NESTING = 400
 _FRAMES_PER_LEVEL = 20  # of Python's stack, for one level of nesting in the source
+_GROUPS = frozenset({"begin", "body_statement", "block_body", "parenthesized_statements"})
 _READERS: dict[str, Callable[[Parser, Syntax], Node]] = {}
 
 
@@ -130,11 +131,17 @@ class Parser:
             self.fail(node, "unexpected void value expression")
         return result
 
+    def statement(self, node: Syntax) -> Node:
+        result = self.read(node)
+        if result is not NIL and node.type not in _GROUPS:
+            self.scope.statement_lines[id(result)] = result, self.line(node)
+        return result
+
     def statements(self, node: Syntax | None) -> Node:
         return NIL if node is None else self.sequence(parts(node))
 
     def sequence(self, nodes: list[Syntax]) -> Node:
-        body = [self.read(node) for node in nodes if node.type != "empty_statement"]
+        body = [self.statement(node) for node in nodes if node.type != "empty_statement"]
         return body[0] if len(body) == 1 else Statements(body) if body else NIL
 
     def variable(self, name: str, line: int = 0) -> LocalVariable | None:

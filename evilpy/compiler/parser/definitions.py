@@ -26,6 +26,7 @@ def _body(parser: Parser, node: Syntax) -> None:
     """Read the body of the scope that was entered last, and leave it."""
     body = node.child_by_field_name("body")
     parser.scope.body = parser.read(body) if body else NIL
+    parser.scope.last_line = node.end_point[0] + parser.text.first_line
     parser.leave()
 
 

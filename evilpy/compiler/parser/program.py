@@ -64,7 +64,7 @@ def _read_program(text: Text, root: Syntax, scope: Scope, core: bool) -> None:
         elif node.type == "uninterpreted":
             _check_end_marker(text, text.shown.rindex(b"__END__", 0, node.start_byte))
         elif node.type != "empty_statement":
-            rest.append(parser.read(node))
+            rest.append(parser.statement(node))
     scope.body = Statements(first + rest)
 
 

@@ -21,7 +21,7 @@ _MASKS = [
     (rb"->\s*\(\s*(;)", b" "),  # ->(;local)
     (rb"->\s*\([^;(){}]*[^\s;(){}]\s*(;)", b","),  # ->(parameter; local)
     (rb"\bdef\s+(?:\w+\.)?([A-Z])\w*=[ (]?[\w(]", b"x"),  # def Name=(value)
-    (rb"\bdef\s+(s)uper\b(?![.?!=])", b"x"),  # def super
+    (rb"\bdef\s+(s)(?:uper|elf)\b(?![?!=]| *[.:])", b"x"),  # def super
     (rb"(?:\bdef\s+|[.:])!(@)", b" "),  # def !@
     (rb"(?:^|[\n(,=]) *%[qQrwWiIs]?(=)(?:\\.|[^=\n\\])*(=)", b"|"),  # %=text=
     (rb"(?m)\b([A-Z_])[A-Z_\d]*[ \t]+$", b"X"),  # with spaces after it, a heredoc's word does not end it

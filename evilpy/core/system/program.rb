@@ -1,9 +1,11 @@
 # Pausing and ending a program.
 
 module Kernel
-  unsupported select, syscall, test, set_trace_func, trace_var, untrace_var, Pathname
+  unsupported select, syscall, test, trace_var, untrace_var, Pathname
 
   module_function
+
+  def set_trace_func(function) = RubyVM::Tracing.set_trace_func(function)
 
   def exit(status = true) = Kernel.raise(SystemExit.new(true == status || false == status ? status : Primitive.to_int(status), "exit"))
 
