@@ -14,9 +14,9 @@ from evilpy.heap.kernel import kernel
 from evilpy.heap.numbers import float_value, integer_value, is_float, is_integer, new_float, new_integer
 from evilpy.heap.values import boolean, fixnum, is_truthy
 from evilpy.vm.builtins import builtin
-from evilpy.vm.conversions import to_real
+from evilpy.vm.conversions import check_call, comparison_sign, to_real
 from evilpy.vm.machine import Machine
-from structs.ruby26 import FIXNUM_FLAG, Qnil
+from structs.ruby26 import FIXNUM_FLAG, Qnil, Qundef
 
 FIXNUM_ZERO = fixnum(0)
 EXACT_IN_FLOAT = 1 << 53
@@ -139,7 +139,9 @@ def divide(vm: Machine, self: Value, other: Value) -> Value:
 @kernel
 def float_modulo(dividend: float, divisor: float) -> float:
     """flodivmod's remainder, which has the divisor's sign."""
-    if divisor == 0.0 or math.isinf(dividend):
+    if divisor == 0.0:
+        raise zero_division()
+    if math.isinf(dividend):
         return math.nan
     remainder = math.fmod(dividend, divisor)
     return remainder + divisor if remainder * divisor < 0.0 else remainder
@@ -160,7 +162,7 @@ def modulo(vm: Machine, self: Value, other: Value) -> Value:
 def divmod_(vm: Machine, self: Value, other: Value) -> Value:
     if self & other & FIXNUM_FLAG and other != FIXNUM_ZERO:
         return _pair(vm, new_integer(vm, (self >> 1) // (other >> 1)), fixnum((self >> 1) % (other >> 1)))
-    if not needs_float(vm, self, other) or to_real(vm, other) == 0.0:
+    if not needs_float(vm, self, other):
         return _slow_divmod(vm, self, other)
     dividend, divisor = to_real(vm, self), to_real(vm, other)
     remainder = float_modulo(dividend, divisor)
@@ -179,7 +181,7 @@ def _pair(vm: Machine, first: Value, second: Value) -> Value:
 def _slow_divmod(vm: Machine, left: Value, right: Value) -> Value:
     if not is_plain_number(vm, right):
         return coerce_binary(vm, left, "divmod", right)
-    if exact_value(vm, right) == 0:
+    if right == FIXNUM_ZERO:
         raise zero_division()
     return new_array(vm, [new_integer(vm, n) for n in divmod(integer_value(vm, left), integer_value(vm, right))])
 
@@ -261,6 +263,10 @@ def compare(vm: Machine, self: Value, other: Value) -> Value:
 
 def _slow_compare(vm: Machine, number: Value, other: Value) -> Value:
     if not is_plain_number(vm, other):
+        is_endless = is_float(vm, number) and math.isinf(float_value(vm, number))
+        if is_endless and (infinite := check_call(vm, other, "infinite?")) != Qundef:
+            sign = 1 if float_value(vm, number) > 0 else -1
+            return fixnum(0 if is_truthy(infinite) and comparison_sign(vm, infinite, number, other) == sign else sign)
         return coerce_compare(vm, number, "<=>", other)
     left, right = exact_value(vm, number), exact_value(vm, other)
     return fixnum((left > right) - (left < right)) if left <= right or left > right else Qnil

@@ -4,17 +4,25 @@ module Kernel
   module_function
 
   def Rational(top, bottom = 1, exception: true)
-    return RubyVM::Ratios.reduce(top, bottom) if Integer === top && Integer === bottom
-    RubyVM::Ratios.convert(top) / RubyVM::Ratios.convert(bottom)
-  rescue StandardError
-    Kernel.raise if exception
+    raises = true == exception || Primitive.wants_exception(exception)
+    begin
+      return RubyVM::Ratios.reduce(top, bottom) if Integer === top && Integer === bottom
+      RubyVM::Ratios.convert(top) / RubyVM::Ratios.convert(bottom)
+    rescue StandardError
+      Kernel.raise if raises
+    end
   end
 
-  def Complex(real, imaginary = 0, exception: true)
-    real, imaginary = RubyVM::Plane.convert(real), RubyVM::Plane.convert(imaginary)
-    real.real? && imaginary.real? ? Complex.rect(real, imaginary) : real + imaginary * Complex::I
-  rescue StandardError
-    Kernel.raise if exception
+  def Complex(real, imaginary = Primitive.undefined, exception: true)
+    raises = true == exception || Primitive.wants_exception(exception)
+    begin
+      real = RubyVM::Plane.convert(real)
+      return real.real? ? Complex.rect(real) : real if Primitive.is_undefined(imaginary)
+      imaginary = RubyVM::Plane.convert(imaginary)
+      real.real? && imaginary.real? ? Complex.rect(real, imaginary) : real + imaginary * Complex::I
+    rescue StandardError
+      Kernel.raise if raises
+    end
   end
 
   def rand(limit = nil)

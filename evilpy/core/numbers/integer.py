@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from evilpy.core.numbers.arithmetic import FIXNUM_BOUND, FIXNUM_ZERO, zero_division
-from evilpy.core.numbers.coercion import coerce_binary
+from evilpy.core.numbers.coercion import cannot_coerce, coerce_binary
 from evilpy.core.numbers.digits import check_radix, integer_digits, integer_text
 from evilpy.heap.arrays import ary_alloc, ary_push, new_array
 from evilpy.heap.errors import Raise
@@ -39,7 +39,7 @@ EXACT_ROOTS = 1 << 52  # below this, a square root in floating point never round
 
 def _bitwise_by_coercion(vm: Machine, number: Value, name: str, other: Value) -> Value:
     if is_float(vm, other):
-        raise Raise("NoMethodError", f"undefined method '{name}' for an instance of Float")
+        raise cannot_coerce(vm, number, other)
     return coerce_binary(vm, number, name, other)
 
 
@@ -282,7 +282,7 @@ def chr_(vm: Machine, self: Value, encoding: Value = Qundef) -> Value:
 
 def _slow_chr(vm: Machine, integer: Value, encoding: Value) -> Value:
     code = integer_value(vm, integer)
-    if not 0 <= code < (0x100 if encoding == Qundef else 1 << 32):
+    if not 0 <= code < (0x100 if encoding == Qundef else 1 << 31):
         raise Raise("RangeError", f"{code if integer & FIXNUM_FLAG else 'bignum'} out of char range")
     if encoding == Qundef:
         return new_string(vm, bytes([code]), BINARY)

@@ -36,7 +36,7 @@ def install(vm: Machine) -> None:
 
 
 def _out_of_domain(name: str) -> Raise:
-    return Raise("Math::DomainError", f'Numerical argument is out of domain - "{name}"')
+    return Raise("Math::DomainError", f"Numerical argument is out of domain - {name}")
 
 
 def _edge(name: str, number: float) -> float:

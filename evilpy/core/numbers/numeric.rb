@@ -11,7 +11,7 @@ class Numeric
     zero - number
   end
 
-  def <=>(other) = Primitive.same(self, other) || self == other ? 0 : nil
+  def <=>(other) = (0 if Primitive.same(self, other) || !Primitive.equals_by_order(self) && self == other)
   def eql?(other) = Primitive.same(Primitive.class_of(self), Primitive.class_of(other)) && self == other ? true : false
   def integer? = false
   def real? = true
@@ -186,9 +186,10 @@ module RubyVM::Numbers
       return step_with_options(first, limit, stride, options) unless block_given?
       return step_with_options(first, limit, stride, options) { |number| yield number }
     end
-    Primitive.raise(ArgumentError, "step can't be 0") if 0 == stride
+    Primitive.raise(ArgumentError, "step can't be 0") if Numeric === stride && stride == 0
     return sequence(first, 1.eql?(stride) ? [*limit] : [limit, stride], limit, stride || 1) unless block_given?
     Primitive.raise(TypeError, "step must be numeric") if nil == stride
+    stride > 0 unless Numeric === stride # raises
     RubyVM::Steps.each(first, limit, stride, false) { |number| yield number }
     first
   end

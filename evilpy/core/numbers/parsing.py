@@ -16,10 +16,10 @@ from evilpy.heap.numbers import float_value, is_float, is_integer, new_float, ne
 from evilpy.heap.strings import str_bytes, str_len, str_ptr
 from evilpy.heap.values import fixnum, has_type
 from evilpy.model.classes import class_name
-from evilpy.vm.builtins import BigInt, Bytes, builtin
+from evilpy.vm.builtins import BigInt, Bytes, builtin, primitive
 from evilpy.vm.conversions import check_call, describe, inspect, to_long, to_real, try_convert
 from evilpy.vm.machine import Machine
-from structs.ruby26 import T_STRING, Qnil, Qundef
+from structs.ruby26 import T_STRING, Qfalse, Qnil, Qtrue, Qundef
 
 PREFIXES = {b"0b": 2, b"0o": 8, b"0d": 10, b"0x": 16}
 DECIMAL = fixnum(10)
@@ -27,7 +27,7 @@ ZERO_DIGIT = ord("0")
 FIXNUM_DIGITS = 18
 RUN = rb"\d+(?:_\d+)*"
 DECIMAL_FLOAT = rb"\s*([-+]?(?:%b(?:\.(?:%b)?)?|\.%b)(?:[eE][-+]?%b)?)\s*" % (RUN, RUN, RUN, RUN)
-HEX_FLOAT = rb"(?i)\s*([-+]?0x[\da-f]+(?:_[\da-f]+)*(?:\.[\da-f]*)?(?:p[-+]?\d+)?)\s*"
+HEX_FLOAT = rb"(?i)\s*([-+]?0x[\da-f]+(?:_[\da-f]+)*(?:\.[\da-f]*)?(?:p[-+]?\d+(?:_\d+)*)?)\s*"
 
 
 @cache
@@ -81,7 +81,15 @@ def string_to_f(vm: Machine, self: Bytes) -> float:
     return float(match[1]) if match else 0.0
 
 
-def _or_nil(vm: Machine, conversion: Callable[[], Value], exception: bool) -> Value:
+@primitive
+def wants_exception(vm: Machine, choice: Value) -> bool:
+    if choice not in (Qtrue, Qfalse):
+        raise Raise("ArgumentError", f"expected true or false as exception: {inspect(vm, choice)}")
+    return choice == Qtrue
+
+
+def _or_nil(vm: Machine, conversion: Callable[[], Value], choice: Value) -> Value:
+    exception = wants_exception(vm, choice)
     try:
         return conversion()
     except Raise as error:
@@ -109,7 +117,7 @@ def _convert_by(
 
 
 @builtin("Kernel.#Integer")
-def kernel_integer(vm: Machine, self: Value, value: Value, base: Value = Qnil, *, exception: bool = True) -> Value:
+def kernel_integer(vm: Machine, self: Value, value: Value, base: Value = Qnil, *, exception: Value = Qtrue) -> Value:
     return _or_nil(vm, lambda: strict_integer(vm, value, base), exception)
 
 
@@ -131,7 +139,7 @@ def strict_integer(vm: Machine, value: Value, base: Value = Qnil) -> Value:
 
 
 @builtin("Kernel.#Float")
-def kernel_float(vm: Machine, self: Value, value: Value, *, exception: bool = True) -> Value:
+def kernel_float(vm: Machine, self: Value, value: Value, *, exception: Value = Qtrue) -> Value:
     return _or_nil(vm, lambda: strict_float(vm, value), exception)
 
 

@@ -12,8 +12,9 @@ from evilpy.heap.heap import Value
 from evilpy.heap.kernel import kernel
 from evilpy.heap.values import freeze, has_type, is_frozen, is_immediate, type_of
 from evilpy.model.classes import any_to_s, class_name, has_singleton, singleton_class
-from evilpy.model.hierarchy import is_kind_of, is_singleton, obj_class
+from evilpy.model.hierarchy import class_of, is_kind_of, is_singleton, obj_class
 from evilpy.model.ivars import is_instance_id, ivar_delete, ivar_get, ivar_items, ivar_lookup, ivar_set
+from evilpy.model.lookup import find_method
 from evilpy.model.symbols import scope_of
 from evilpy.vm.builtins import Int, ModuleValue, Name, builtin, primitive
 from evilpy.vm.conversions import basic_responds_to, check_call, check_frozen, inspect, to_name
@@ -102,6 +103,13 @@ def freeze_(vm: Machine, self: Value) -> Value:
     if not is_immediate(self) and is_singleton(vm, vm.klass[self]) and has_singleton(vm, self):
         freeze(vm, vm.klass[self])
     return freeze(vm, self)
+
+
+@primitive
+def equals_by_order(vm: Machine, value: Value) -> bool:
+    """Whether `==` is Comparable's, which would only ask `<=>` again."""
+    method = find_method(vm, class_of(vm, value), vm.intern("=="))
+    return method is not None and vm.me_owner[method.entry] == vm.core_class("Comparable")
 
 
 # Sending

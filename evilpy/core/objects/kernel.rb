@@ -17,16 +17,7 @@ module Kernel
   def ===(other) = Primitive.same(self, other) || (self == other ? true : false)
   def !~(other) = self =~ other ? false : true
 
-  # Comparable#== asks <=>, and this asks ==.
-  def <=>(other)
-    return 0 if Primitive.same(self, other)
-    return if Primitive.recursing(:<=>, self, other)
-    begin
-      0 if self == other
-    ensure
-      Primitive.done_recursing(:<=>, self, other)
-    end
-  end
+  def <=>(other) = (0 if Primitive.same(self, other) || !Primitive.equals_by_order(self) && self == other)
 
   def inspect
     return Primitive.inspect_variables(self, nil) if Primitive.recursing(:inspect_variables, self)

@@ -11,7 +11,7 @@ class Method
 
   def curry(count = nil) = to_proc.curry(count)
   def >>(other) = RubyVM::Procs.compose(self, RubyVM::Procs.callable(other), true)
-  def <<(other) = RubyVM::Procs.compose(RubyVM::Procs.callable(other), self, true)
+  def <<(other) = to_proc << other
 end
 
 class UnboundMethod

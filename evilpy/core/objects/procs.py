@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from evilpy.core.objects.copying import copy_variables
-from evilpy.core.objects.methods import block_signature
+from evilpy.core.objects.methods import block_signature, method_behind
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import Value
 from evilpy.heap.kernel import kernel
+from evilpy.heap.strings import new_text
 from evilpy.model.classes import any_to_s
 from evilpy.model.hierarchy import obj_class
 from evilpy.model.ivars import ivar_set
@@ -92,6 +93,8 @@ def source_location(vm: Machine, self: Value) -> list[Value] | None:
 @builtin("Proc#binding")
 def binding(vm: Machine, self: Value) -> Value:
     block = proc_to_block(vm, self)
+    if (method := method_behind(vm, block)) != Qnil:
+        return vm.call(vm.call(method, "receiver"), "instance_eval", new_text(vm, "::Kernel.binding"))
     if not vm.block_ep[block] or (iseq := loaded_iseq(vm, vm.block_code[block]).iseq).core:
         raise Raise("ArgumentError", "Can't create Binding from C level Proc")
     return new_binding(vm, vm.block_ep[block], iseq.path, iseq.line)

@@ -18,7 +18,7 @@ class Proc
     least = arity < 0 ? -arity - 1 : arity
     count = nil == count ? least : Primitive.to_long(count)
     Primitive.check_argument_count(self, count) if lambda?
-    RubyVM::Procs.curry(self, count, [])
+    RubyVM::Procs.awaiting(self, count, [])
   end
 
   def dup
@@ -46,9 +46,10 @@ module RubyVM::Procs
     proc { |*arguments, **keywords, &block| second.call(first.call(*arguments, **keywords, &block)) }
   end
 
-  def self.curry(function, count, given)
-    return function.call(*given) if given.size >= count
-    return ->(*arguments) { RubyVM::Procs.curry(function, count, given + arguments) } if function.lambda?
-    proc { |*arguments| RubyVM::Procs.curry(function, count, given + arguments) }
+  def self.awaiting(function, count, given)
+    return ->(*arguments) { RubyVM::Procs.apply(function, count, given + arguments) } if function.lambda?
+    proc { |*arguments| RubyVM::Procs.apply(function, count, given + arguments) }
   end
+
+  def self.apply(function, count, given) = given.size >= count ? function.call(*given) : awaiting(function, count, given)
 end

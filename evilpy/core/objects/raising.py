@@ -42,7 +42,7 @@ def make_exception(vm: Machine, *arguments: Value) -> Value:
 def _set_cause(vm: Machine, exception: Value, cause: Value) -> None:
     if cause != Qnil and not is_kind_of(vm, cause, vm.cException):
         raise Raise("TypeError", "exception object expected")
-    if cause != exception:
+    if cause != exception and (cause != Qnil or ivar_lookup(vm, exception, vm.intern("cause")) == Qundef):
         if exception in causes(vm, cause):
             raise Raise("ArgumentError", "circular causes")
         ivar_set(vm, exception, vm.intern("cause"), cause)

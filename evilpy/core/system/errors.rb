@@ -3,6 +3,7 @@
 class SystemCallError < StandardError
   def self.new(*arguments)
     return super unless Primitive.same(self, SystemCallError)
+    Primitive.raise(ArgumentError, "wrong number of arguments (given 0, expected 1..3)") if arguments.empty?
     message, number, function = Integer === arguments[0] ? [nil, *arguments] : arguments
     name = Errno && number && Primitive.errno_name(number)
     name ? Errno.const_get(name).new(message, function) : super(message, number)
@@ -20,10 +21,10 @@ class SystemCallError < StandardError
 end
 
 class SignalException < Exception
-  def initialize(signal)
+  def initialize(signal, message = nil)
     name = Integer === signal ? Signal.signame(signal) : signal.to_s.delete_prefix("SIG")
     @signo = Signal.list[name] or Primitive.raise(ArgumentError, "unsupported signal 'SIG#{name}'")
-    super("SIG#{name}")
+    super(message || "SIG#{name}")
   end
 
   def signo = @signo || Signal.list["INT"]

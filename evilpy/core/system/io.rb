@@ -63,6 +63,12 @@ module Kernel
 
   def putc(character) = $stdout.putc(character)
 
+  # Loading pp replaces this method.
+  def pp(*objects)
+    Kernel.require "pp"
+    Kernel.pp(*objects)
+  end
+
   def warn(*messages, uplevel: nil, category: nil)
     return if nil == $VERBOSE || (messages = messages.flatten).empty? || category && !Warning[category = category.to_sym]
     text = +""

@@ -29,6 +29,7 @@ module ObjectSpace
   end
 
   def define_finalizer(object, callable = nil, &block)
+    Primitive.raise(ArgumentError, "cannot define finalizer for #{Primitive.class_of(object)}") if Primitive.has_no_copies(object)
     Primitive.check_frozen(object)
     callable ||= block
     Primitive.raise(ArgumentError, "wrong type argument #{Primitive.class_of(callable)} (should be callable)") unless callable.respond_to?(:call, true)

@@ -104,9 +104,10 @@ WORDS: dict[str, Callable[[Moment], str]] = {
     "p": lambda at: "AM" if at.date.hour < 12 else "PM",
     "P": lambda at: "am" if at.date.hour < 12 else "pm",
     "Z": lambda at: at.zone,
+    "%": lambda at: "%",
 }
 PATTERNS = {"c": "%a %b %e %H:%M:%S %Y", "F": "%Y-%m-%d", "R": "%H:%M", "r": "%I:%M:%S %p", "v": "%e-%^b-%Y"}
-PATTERNS |= {"D": "%m/%d/%y", "x": "%m/%d/%y", "T": "%H:%M:%S", "X": "%H:%M:%S", "n": "\n", "t": "\t", "%": "%"}
+PATTERNS |= {"D": "%m/%d/%y", "x": "%m/%d/%y", "T": "%H:%M:%S", "X": "%H:%M:%S", "n": "\n", "t": "\t"}
 DIRECTIVE = re.compile(r"%([-0^#_]*)(\d*)(:{1,3}z|[EO]?[a-zA-Z%]|\Z)")
 
 
@@ -140,6 +141,7 @@ def _directive(at: Moment, match: re.Match[str]) -> str:
     if letter not in WORDS and letter not in PATTERNS:
         return match[0]
     text = WORDS[letter](at) if letter in WORDS else _format(at, PATTERNS[letter])
+    flags = flags if letter in WORDS else flags.replace("#", "")
     text = text.lower() if "#" in flags and letter in "pZ" else text.upper() if {"^", "#"} & set(flags) else text
     return text if "-" in flags else text.rjust(width, [" ", *paddings][-1])
 

@@ -135,7 +135,7 @@ module RubyVM::Clock
     return amount * unit if Integer === amount
     return amount.to_r * unit if Numeric === amount
     return Primitive.to_int(amount) * unit if amount.respond_to?(:to_int)
-    Primitive.raise(TypeError, "can't convert #{nil == amount ? "nil" : Primitive.class_of(amount)} into an exact number")
+    Primitive.raise(TypeError, "can't convert #{Primitive.class_of(amount)} into an exact number")
   end
 
   def self.unit(name)
@@ -170,16 +170,16 @@ module RubyVM::Clock
   def self.from_fields(zone, year, month = nil, day = nil, hour = nil, minute = nil, second = nil, micro = nil, *rest)
     return from_fields(zone, second, minute, hour, day, month, year) if rest.size == 3 # as Time#to_a gives them
     seconds = Primitive.seconds_to_month(field(year, nil.., "year"), month(month))
-    seconds += (field(day || 1, 1..31, "mday") - 1) * 86_400 + field(hour || 0, 0..24, "argument") * 3600
+    seconds += (field(day || 1, 1..31, "argument") - 1) * 86_400 + field(hour || 0, 0..24, "argument") * 3600
     seconds += field(minute || 0, 0..59, "min") * 60 + field(second || 0, 0..60, "sec")
     seconds -= :utc == zone ? 0 : zone || local_offset(seconds)
     nanoseconds(seconds) + (micro ? nanoseconds(micro, 1000) : Numeric === second ? nanoseconds(second % 1) : 0)
   end
 
-  # When the clocks change, an hour that comes twice means the first, and one that is skipped keeps the old offset.
+  # When the clocks change, an hour that comes twice means the second, and one that is skipped keeps the old offset.
   def self.local_offset(clock_reading)
     offsets = [-86_400, 86_400].map { |day| Primitive.local_zone(clock_reading + day)[0] }
-    offsets.find { |offset| Primitive.local_zone(clock_reading - offset)[0] == offset } || offsets[0]
+    offsets.reverse.find { |offset| Primitive.local_zone(clock_reading - offset)[0] == offset } || offsets[0]
   end
 
   def self.parse(text)

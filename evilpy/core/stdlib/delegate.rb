@@ -1,10 +1,11 @@
 # Delegator: an object that passes on to another whatever it does not answer itself.
 
 class Delegator < BasicObject
-  include(Kernel.dup.tap do |kernel|
-    kernel.undef_method(:to_s, :inspect, :!~, :===, :<=>, :hash)
-    kernel.undef_method(*kernel.private_instance_methods.grep_v(/\Ainitialize_|respond_to_missing/))
-  end)
+  # Kernel's public methods, less those that should describe the target. Its functions come through method_missing.
+  kernel = ::Kernel.dup
+  kernel.undef_method(:to_s, :inspect, :!~, :===, :<=>, :hash)
+  kernel.undef_method(*kernel.private_instance_methods.grep_v(/\Ainitialize_|respond_to_missing/))
+  include kernel
 
   def self.const_missing(name) = ::Object.const_get(name)
 
@@ -12,9 +13,9 @@ class Delegator < BasicObject
   def __getobj__ = ::Kernel.raise(::NotImplementedError, "need to define '__getobj__'")
   def __setobj__(object) = ::Kernel.raise(::NotImplementedError, "need to define '__setobj__'")
 
-  def ==(other) = Primitive.same(self, other) || __getobj__ == other
-  def !=(other) = !Primitive.same(self, other) && __getobj__ != other
-  def eql?(other) = Primitive.same(self, other) || other.eql?(__getobj__)
+  def ==(other) = equal?(other) || __getobj__ == other
+  def !=(other) = !equal?(other) && __getobj__ != other
+  def eql?(other) = equal?(other) || other.eql?(__getobj__)
   def ! = !__getobj__
   def methods(all = true) = __getobj__.methods(all) | super
   def public_methods(all = true) = __getobj__.public_methods(all) | super
@@ -28,7 +29,7 @@ class Delegator < BasicObject
 
   def method_missing(name, ...)
     target = __getobj__ { self }
-    answers = !Primitive.same(target, self) && (!(::Kernel === target) || target.respond_to?(name))
+    answers = !equal?(target) && (!(::Kernel === target) || target.respond_to?(name))
     return target.__send__(name, ...) if answers
     ::Kernel.private_method_defined?(name) ? ::Kernel.instance_method(name).bind_call(self, ...) : super
   end
@@ -40,27 +41,21 @@ end
 
 class SimpleDelegator < Delegator
   def __getobj__
-    return @target[0] if @target
-    block_given? ? yield : ::Kernel.raise(::ArgumentError, "not delegated")
+    return @delegate_sd_obj if defined?(@delegate_sd_obj)
+    defined?(yield) ? yield : ::Kernel.raise(::ArgumentError, "not delegated")
   end
 
   def __setobj__(object)
-    ::Kernel.raise ::ArgumentError, "cannot delegate to self" if Primitive.same(self, object)
-    @target = [object]
-    object
+    ::Kernel.raise ::ArgumentError, "cannot delegate to self" if equal?(object)
+    @delegate_sd_obj = object
   end
 end
 
-module Kernel
-  private
-
-  def DelegateClass(model, &block)
-    klass = Class.new(Delegator)
-    Primitive.borrow_methods(klass, SimpleDelegator, %i[__getobj__ __setobj__])
-    (model.public_instance_methods - Delegator.public_instance_methods).each do |name|
-      klass.define_method(name) { |*arguments, **keywords, &body| __getobj__.__send__(name, *arguments, **keywords, &body) }
-    end
-    klass.class_eval(&block) if block
-    klass
+def DelegateClass(model, &block)
+  klass = Class.new(SimpleDelegator)
+  (model.public_instance_methods - klass.public_instance_methods).each do |name|
+    klass.define_method(name) { |*arguments, **keywords, &body| __getobj__.__send__(name, *arguments, **keywords, &body) }
   end
+  klass.class_eval(&block) if block
+  klass
 end

@@ -1,6 +1,10 @@
 # WeakRef: a Delegator that does not keep its object alive.
 
+require "delegate"
+
 class WeakRef < Delegator
+  class RefError < StandardError; end
+
   TARGETS = ::ObjectSpace::WeakMap.new
   private_constant :TARGETS
 
@@ -12,5 +16,3 @@ class WeakRef < Delegator
     TARGETS.key?(self) ? object : ::Kernel.raise(RefError, "Invalid Reference - probably recycled")
   end
 end
-
-class WeakRef::RefError < StandardError; end

@@ -23,12 +23,12 @@ module Benchmark
 
   # The table waits for the last job, since its width depends on all the labels.
   def benchmark(caption = "", width = nil, format = nil, *labels)
-    report = Report.new(width || 0)
+    report = Report.new((width || 0) + 1)
     extras = yield report
-    $stdout.print " " * (report.width + 1), caption unless caption.empty?
+    $stdout.print " " * report.width, caption unless caption.empty?
     extras = Array === extras ? extras.grep(Tms).map { |times| [labels.shift || times.label, times] } : []
     (report.list.map { [it.label, it] } + extras).each do |label, times|
-      $stdout.print label.ljust(report.width + 1), times.format(format)
+      $stdout.print label.ljust(report.width), times.format(format)
     end
     report.list
   end
@@ -51,11 +51,10 @@ class Benchmark::Job
     @list = []
   end
 
-  def width = @width
-  def list = @list
+  attr_reader :width, :list
 
   def item(label = "", &block)
-    Primitive.raise(ArgumentError, "no block") unless block
+    raise(ArgumentError, "no block") unless block
     @width = [@width, label.to_s.size].max
     add(label.to_s, block)
   end
@@ -86,7 +85,8 @@ class Benchmark::Tms
     @label = label.to_s
   end
 
-  def label = @label
+  attr_reader :label
+
   def utime = @times[0]
   def stime = @times[1]
   def cutime = @times[2]

@@ -1,8 +1,14 @@
 # Forwardable: methods that pass their call on to an instance variable, a constant or another method's result.
 
 module Forwardable
+  def self.source(accessor, method, name)
+    target = accessor.match?(/\A[a-z_]\w*[?!]?\z/) && accessor.to_s != "self" ? "self.#{accessor}" : accessor
+    call = method.match?(/\A\w+[?!]?\z/) ? "#{method}(...)" : "__send__(#{method.to_sym.inspect}, ...)"
+    "def #{name}(...); #{target}.#{call}; end"
+  end
+
   def def_instance_delegator(accessor, method, name = method)
-    module_eval(RubyVM::Forwarding.source(accessor, method, name), *RubyVM::Forwarding.place)
+    module_eval(Forwardable.source(accessor, method, name), __FILE__, __LINE__)
   end
   alias def_delegator def_instance_delegator
 
@@ -17,7 +23,7 @@ end
 
 module SingleForwardable
   def def_single_delegator(accessor, method, name = method)
-    instance_eval(RubyVM::Forwarding.source(accessor, method, name), *RubyVM::Forwarding.place)
+    instance_eval(Forwardable.source(accessor, method, name), __FILE__, __LINE__)
   end
   alias def_delegator def_single_delegator
 
@@ -26,14 +32,4 @@ module SingleForwardable
 
   def single_delegate(table) = table.each { |methods, accessor| def_single_delegators(accessor, *methods) }
   alias delegate single_delegate
-end
-
-module RubyVM::Forwarding
-  def self.place = Kernel.caller_locations(0, 1)[0].then { [it.path, it.lineno] }
-
-  def self.source(accessor, method, name)
-    target = accessor.match?(/\A[a-z_]\w*[?!]?\z/) && accessor.to_s != "self" ? "self.#{accessor}" : accessor
-    call = method.match?(/\A\w+[?!]?\z/) ? "#{method}(...)" : "__send__(#{method.to_sym.inspect}, ...)"
-    "def #{name}(...); #{target}.#{call}; end"
-  end
 end

@@ -16,9 +16,9 @@ class PrettyPrint
     @pieces = [] # a String, :open, :close, or a break as [separator, indent]
   end
 
-  def output = @output
+  attr_reader :output, :indent
+
   def maxwidth = @width
-  def indent = @indent
   def text(string, width = nil) = @pieces << string.to_s
   def breakable(separator = " ", width = nil) = @pieces << [separator, @indent]
   def fill_breakable(separator = " ", width = nil) = group { breakable(separator) }
@@ -82,13 +82,11 @@ class PP < PrettyPrint
   def self.singleline_pp(object, output = $stdout) = format(output, Float::INFINITY) { it.pp(object) }
 
   def pp(object)
-    return text Primitive.inspect(object) if Numeric === object || Symbol === object || !(Kernel === object)
-    return group { object.pretty_print_cycle(self) } if Primitive.recursing(:pp, object)
-    begin
-      group { object.pretty_print(self) }
-    ensure
-      Primitive.done_recursing(:pp, object)
-    end
+    return text object.inspect if Numeric === object || Symbol === object || !(Kernel === object)
+    return group { object.pretty_print_cycle(self) } if enclosing.key?(object)
+    enclosing[object] = true
+    group { object.pretty_print(self) }
+    enclosing.delete(object)
   end
 
   def comma_breakable
@@ -105,7 +103,7 @@ class PP < PrettyPrint
     end
   end
 
-  def object_group(object, &block) = group(1, "#<#{Primitive.class_of(object).name}", ">", &block)
+  def object_group(object, &block) = group(1, "#<#{object.class.name}", ">", &block)
   def object_address_group(object, &block) = group(1, Kernel.instance_method(:to_s).bind_call(object).chop, ">", &block)
 
   def pp_object(object)
@@ -131,6 +129,8 @@ class PP < PrettyPrint
 
   private
 
+  def enclosing = @enclosing ||= {}.compare_by_identity
+
   def pp_after(label, separator, value)
     text label
     group(1) do
@@ -153,15 +153,12 @@ module PP::ObjectMixin
     end
   end
 
-  def pretty_print_instance_variables = Primitive.variables_to_inspect(self).sort
+  def pretty_print_instance_variables = (instance_variables & (instance_variables_to_inspect || instance_variables)).sort
   def pretty_print_inspect = PP.singleline_pp(self, +"")
 end
 
 class Object
   include PP::ObjectMixin
-
-  # Naming Set loads it, which a class statement here would not.
-  Set.define_method(:pretty_print) { |printer| printer.group(1, "#{self.class}[", "]") { printer.seplist(self) { printer.pp it } } }
 end
 
 module Kernel
@@ -185,6 +182,10 @@ class Hash
   def pretty_print_cycle(printer) = printer.text(empty? ? "{}" : "{...}")
 end
 
+class Set
+  def pretty_print(printer) = printer.group(1, "#{self.class}[", "]") { printer.seplist(self) { printer.pp it } }
+end
+
 class String
   def pretty_print(printer)
     pieces = lines
@@ -195,17 +196,17 @@ end
 
 class Struct
   def pretty_print(printer)
-    printer.group(1, "#<struct #{Primitive.class_of(self).name}", ">") { printer.pp_fields(members) { self[it] } }
+    printer.group(1, "#<struct #{self.class.name}", ">") { printer.pp_fields(members) { self[it] } }
   end
 
-  def pretty_print_cycle(printer) = printer.text("#<struct #{Primitive.class_of(self).name}:...>")
+  def pretty_print_cycle(printer) = printer.text("#<struct #{self.class.name}:...>")
 end
 
 class Data
   def pretty_print(printer)
     values = to_h
-    printer.group(1, ["#<data", *Primitive.class_of(self).name].join(" "), ">") { printer.pp_fields(members) { values[it] } }
+    printer.group(1, ["#<data", *self.class.name].join(" "), ">") { printer.pp_fields(members) { values[it] } }
   end
 
-  def pretty_print_cycle(printer) = printer.text("#<data #{Primitive.class_of(self).name}:...>")
+  def pretty_print_cycle(printer) = printer.text("#<data #{self.class.name}:...>")
 end
