@@ -204,7 +204,9 @@ def lookup(heap: Heap, name: str) -> int:
         for root in heap.saved_roots or heap.runtime_roots():
             if root.name == name:
                 return root.value
-        raise InspectionError(f"there is no global variable {printable(name)} that holds a value of its own")
+        raise InspectionError(
+            f"there is no global variable {printable(name)}, or its value is computed when it is read"
+        )
     if not re.fullmatch(r"(::)?[^\W\d_a-z]\w*(::[^\W\d_a-z]\w*)*", name):
         raise InspectionError(f"{name!r} is not an address, a constant's name or a global's name")
     value = heap.anchors["cObject"]

@@ -244,7 +244,7 @@ class Holder:
 class Holders(Shown):
     class_name: str
     total: Tally
-    holders: list[Holder]  # most objects first, and last those that nothing is seen to hold
+    holders: list[Holder]  # most bytes first, and last those that nothing is seen to hold
     omitted: int = 0  # objects in the groups past the limit
     notes: list[str] = field(default_factory=list)
 
@@ -310,6 +310,9 @@ class Diff(Shown):
     survivors: dict[str, Tally] | None = None  # with a third heap: those of the born that are still in it
     holders: list[Holder] = field(default_factory=list)  # and who holds them there
     notes: list[str] = field(default_factory=list)
+    resized: dict[str, int] = field(default_factory=dict)  # by class: the bytes that changed objects gained, or lost
+    # With a third heap: objects that are in all three and have grown. Their `bytes` are the growth from first to third.
+    growing: list[Holder] = field(default_factory=list)
 
 
 # layout

@@ -79,20 +79,22 @@ class Paths:
             path.notes.append(f"No root leads here. It is garbage that awaits collection{table.blind_spots()}.")
         return path
 
-    def holders(self, rows: Column, limit: int) -> tuple[list[Holder], int]:
-        """The largest groups of these rows that share a class and a way of being held, and how many are left over."""
+    def holders(self, rows: Column, sizes: Column, limit: int) -> list[Holder]:
+        """The groups of these rows that share a class and a way of being held, largest in `sizes` first."""
+        if not len(rows):
+            return []
         table, parents = self.table, self.search.parents()
         shapes, depths = self._shapes(parents)
         _, groups = factorize(mixed(shapes[rows]) + table.kinds.codes[rows])
         found = []
         is_held = np.bincount(groups, self.search.reached[rows]) > 0  # garbage explains no leak, so it comes last
-        for group in np.lexsort((-np.bincount(groups), ~is_held))[:limit]:
+        for group in np.lexsort((-np.bincount(groups, sizes), ~is_held))[:limit]:
             members = rows[groups == group]
             example = int(members[depths[members].argmin()])
-            path, total = self.path(example), table.total(members)
+            path, size = self.path(example), int(sizes[groups == group].sum())
             pattern = _pattern(path, members, parents) if path.rooted else UNHELD
-            found.append(Holder(pattern, table.kinds.names[table.kinds.codes[example]], total.count, total.bytes, path))
-        return found, len(rows) - sum(holder.count for holder in found)
+            found.append(Holder(pattern, table.kinds.names[table.kinds.codes[example]], len(members), size, path))
+        return found
 
     def _shapes(self, parents: Column) -> tuple[Column, Column]:
         """A number for each path that ignores indexes, keys and the links of a list, and each path's length."""
@@ -144,7 +146,8 @@ def why_class(table: ObjectTable, name: str, limit: int) -> Holders:
     if not len(rows):
         close = difflib.get_close_matches(name, set(table.classes.names) - {name}, 1)
         raise InspectionError(f"the heap has no instance of {name}" + (f". Did you mean {close[0]}?" if close else ""))
-    holders, omitted = Paths(table, rows).holders(rows, limit)
+    holders = Paths(table, rows).holders(rows, table.bytes[rows], limit)
+    omitted = len(rows) - sum(holder.count for holder in holders)
     return Holders(name, table.total(rows), holders, omitted, table.notes)
 
 

@@ -48,7 +48,7 @@ class SlotTable(ObjectTable):
         assert isinstance(heap.memory, Segments)
         self.heap, self.gatherer = heap, Gatherer(heap.memory)
         self.type_names, self.page_size = heap.layout.TYPE_NAMES, heap.layout.HEAP_PAGE_ALIGN
-        self.has_strings = heap.has_strings
+        self.has_strings, self.process = heap.has_strings, heap.anchors.get("vm", 0)
         self._pages = heap.pages()
         starts, sizes, counts = (column([page[at] for page in self._pages]) for at in range(3))
         offsets = self.gatherer.locate(starts, sizes * counts)
@@ -121,7 +121,7 @@ class SlotTable(ObjectTable):
         """For a few rows, without the cost of the whole column."""
         if len(rows) > BLOCK // 16:
             return self.address[rows]
-        return self.offset[rows] + self._shifts[np.searchsorted(np.cumsum(self._used), rows, "right")]
+        return column(self.offset[rows] + self._shifts[np.searchsorted(np.cumsum(self._used), rows, "right")])
 
     def klass_of(self, rows: Rows) -> Column:
         klass = self.gatherer.numbers(self.offset[rows] + WORD)

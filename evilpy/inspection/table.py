@@ -33,7 +33,7 @@ class Labels(NamedTuple):
         return Labels(names, column([places[name] for name in self.names])[self.codes])
 
     def texts(self) -> NDArray[np.object_]:
-        return np.array(self.names, object)[self.codes]
+        return np.array(self.names, object).take(self.codes)
 
 
 class PageTypes(NamedTuple):
@@ -52,6 +52,7 @@ class ObjectTable(ABC):
     free_slots = 0
     page_size: int
     has_strings = True
+    process = 0  # differs between real processes, where that can be told
     sites: Labels | None = None
 
     def __init__(self, source: str, ruby: str, progress: Progress) -> None:

@@ -72,6 +72,8 @@ def test_planted_leaks_are_traced_by_name(any_ruby, planted):
     heap = any_ruby.open().snapshot()
     assert {name: heap.why_class(name).holders[0].pattern for name in paths} == paths
     assert heap.why_class("Stacked").holders[0].pattern.endswith(">.<local mine in nap>")
+    stack = heap.dump(heap.why_class("Stacked").holders[0].example.steps[0].object.address, limit=99).blocks
+    assert [row.name for block in stack for row in block.rows if " in " in row.name] == ["mine in nap"]
     assert heap.why_class("Fibered").holders[0].pattern.endswith(">[:job]")
     leak = any_ruby.ask("address($cache[:rows][7].instance_variable_get(:@owner))")
     assert heap.why(leak).text == "$cache[:rows][7].@owner"
@@ -205,9 +207,9 @@ def test_c_data_is_searched_and_the_guess_is_admitted(start_ruby):
 def test_three_snapshots_name_the_leak_and_its_holder(start_ruby):
     ruby = start_ruby("4.0").run("""
       class Request; end; class Passing; end
-      SEEN = {}
+      SEEN, LOG = {}, +""
       def serve(count)
-        count.times { SEEN[SEEN.size] = Request.new }
+        count.times { SEEN[SEEN.size] = Request.new; LOG << "." * 10_000 }
         $batch = Array.new(50) { Passing.new }
         GC.start
       end
@@ -222,6 +224,9 @@ def test_three_snapshots_name_the_leak_and_its_holder(start_ruby):
     assert diff.survivors["Request"].count >= 299  # one may have taken the slot of an object that was alive before
     assert "Passing" not in diff.survivors
     assert (diff.holders[0].class_name, diff.holders[0].pattern) == ("Request", "SEEN[*]")
+    assert (diff.growing[0].pattern, diff.growing[1].pattern) == ("LOG", "SEEN")
+    assert diff.growing[0].bytes > 2_800_000 < diff.resized["String"]
+    assert diff.changes[0].object.address == heap.resolve("LOG")
 
 
 @pytest.mark.parametrize("version", ["3.1", "4.0"])

@@ -105,6 +105,12 @@ def test_heaps_of_different_rubies_are_not_compared(live, start_ruby):
         live("").diff(start_ruby("3.1").open())
 
 
+def test_heaps_of_different_processes_are_compared_with_a_warning(start_ruby):
+    one, other = (start_ruby("3.1", "--disable-gems").open() for _ in range(2))
+    assert "different processes" in one.diff(other, limit=1).notes[0]
+    assert "different processes" not in one.diff(one, limit=1).notes[0]
+
+
 def test_a_failed_save_leaves_the_old_file_and_no_litter(live, tmp_path):
     def interrupt(stage, done, total):
         if stage == "saving":

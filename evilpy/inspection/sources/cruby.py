@@ -183,7 +183,7 @@ class CRubyHeap(Heap):
             frame = self.view(address, declaration)
             below_ep = (frame.get("ep") - part.start) // WORD - index - self.layout.VM_ENV_DATA_SIZE
             size = self._body(frame.get("iseq")).get("local_table_size") if 0 <= below_ep < 1 << 16 else 0
-            if below_ep < size and (name := self._local(frame.get("iseq"), size - 1 - below_ep)):
+            if 0 <= below_ep < size and (name := self._local(frame.get("iseq"), size - 1 - below_ep)):
                 return f"{name} in {names.name_text(self, self._code_strings(frame.get('iseq'))[0])}"
         return ""
 

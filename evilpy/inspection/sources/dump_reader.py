@@ -62,8 +62,9 @@ _UNREADABLE = (msgspec.DecodeError, ValueError, OverflowError, KeyError, Recursi
 def numbers(texts: Sequence[str]) -> Column:
     """Hex addresses. They nearly always have twelve digits, and then one call converts them all."""
     text = bytearray("".join(texts), "ascii")
-    if len(text) == len(NULL) * len(texts) and text[1 :: len(NULL)] == b"x" * len(texts):
-        text[1 :: len(NULL)] = b"0" * len(texts)
+    width, zeros = len(NULL), b"0" * len(texts)
+    if len(text) == width * len(texts) and text[::width] == zeros and text[1::width] == b"x" * len(texts):
+        text[1::width] = zeros
         packed = b"\0" + binascii.unhexlify(text)  # seven bytes each, read as eight that overlap the last
         return np.ndarray((len(texts),), ">i8", packed, strides=(7,)).astype(np.int64) & (1 << 48) - 1
     return np.fromiter(map(int, texts, repeat(16)), np.int64, len(texts))
