@@ -14,6 +14,7 @@ from evilpy.heap import journal
 from evilpy.heap.allocator import GRANULE
 from evilpy.heap.heap import JOURNAL_LENGTH, STATE, Edit
 from evilpy.heap.pages import is_object
+from evilpy.model.symbols import SavedNames
 from evilpy.vm.machine import Machine
 from structs.evilvm import FIRST_PAGE_ADDRESS, PAGE_SIZE
 
@@ -40,8 +41,10 @@ class Undone(NamedTuple):
 class Step:
     label: str  # empty for what merely looking at objects changes after an undo, such as new names
     number: int
-    tampered: bool  # on the other side of the step
-    pages: dict[int, bytes] = field(default_factory=dict)  # by page number, as they are on the other side of the step
+    # As they are on the other side of the step:
+    tampered: bool
+    names: SavedNames
+    pages: dict[int, bytes] = field(default_factory=dict)  # by page number
     edits: deque[Edit] = field(default_factory=lambda: deque(maxlen=JOURNAL_LENGTH))
     effects: set[str] = field(default_factory=set)
     survivors: int = EVERY_SLOT  # the marks that all its collections agree on: any other slot may have a new tenant
@@ -100,7 +103,7 @@ class History:
         self.shadow = Shadow(vm)
         self.done: deque[Step] = deque()
         self.undone: list[Step] = []
-        self.current = Step("", 0, vm.tampered)
+        self.current = Step("", 0, vm.tampered, vm.save_names())
         self.forgotten = 0
         self.held_from: list[int] = []  # the steps that `with` blocks must be able to go back to, whatever they cost
         self._numbers = count(1)
@@ -147,7 +150,7 @@ class History:
             previous = self._pop()
             previous.absorb(self.current)
             self._push(previous)
-        self.current = Step(label, next(self._numbers), self.vm.tampered)
+        self.current = Step(label, next(self._numbers), self.vm.tampered, self.vm.save_names())
         self.undone.clear()
         while self._size > self.budget and self.done[0].number < min(self.held_from, default=self.current.number):
             self._size -= self.done.popleft().size
@@ -202,6 +205,7 @@ class History:
 
     def _cross(self, step: Step) -> None:
         self.shadow.exchange(step.pages)
+        step.names = self.vm.exchange_names(step.names)
         self.vm.tampered, step.tampered = step.tampered or self.vm.is_exposed, self.vm.tampered
 
     def _go_back(self, step: Step) -> None:
@@ -211,7 +215,7 @@ class History:
         step.orphans.update(self._orphan_refs(step))
 
     def _arrive(self, step: Step) -> Undone:
-        self.current = Step("", next(self._numbers), self.vm.tampered)
+        self.current = Step("", next(self._numbers), self.vm.tampered, self.vm.save_names())
         self.vm.reset_caches()
         return Undone(step.label, tuple(sorted(step.effects)))
 

@@ -42,7 +42,7 @@ def disown(vm: Machine, value: Value) -> None:
         return
     twin = _twin(vm, value)
     if is_interned:
-        vm.replace_fstring(twin)
+        vm.replace_fstring(value, twin)
     for address in trusting:
         put(vm, address, twin)
     for iseq in vm.codes.keys() & literals.values():

@@ -50,7 +50,7 @@ def _with_spare_caches(vm: Machine) -> Iterator[None]:
 
 def rehearse(vm: Machine, edits: list[Edit], action: str, change: Callable[[], object]) -> None:
     """Adds the words of existing objects and tables. New cells and the allocator's counts are left out."""
-    former, location = vm.read(0, journal.end_of_use(vm)), vm.location()
+    former, names, location = vm.read(0, journal.end_of_use(vm)), vm.save_names(), vm.location()
     changed: list[Edit] = []
     try:
         with _with_spare_caches(vm):
@@ -62,7 +62,7 @@ def rehearse(vm: Machine, edits: list[Edit], action: str, change: Callable[[], o
             if vm.read(page, PAGE_SIZE) != before:
                 changed += journal.changes(vm, page, before, action, location)
                 vm.store(page, before)
-        vm.reload_names()
+        vm.exchange_names(names)
     places = Places(vm)
     for edit in changed:
         if (place := places.of(edit.address)) and (place.holder or place.lvalue.path.startswith("redefined_flag")):

@@ -6,38 +6,50 @@ import linecache
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
+from typing import NamedTuple
 
-from evilpy.evil.places import Place
+from evilpy.evil.places import MOST_POINTERS
 from evilpy.evil.reports import Reporter
+from evilpy.evil.search import occurrences
 from evilpy.heap.errors import Corruption
-from evilpy.heap.heap import WORD, Edit
-from evilpy.heap.pages import cell_start, is_object
+from evilpy.heap.heap import STATE, WORD, Edit, Value
+from evilpy.heap.pages import SLOT_SIZE, cell_start, is_object, page_kind
 from evilpy.heap.values import WORD_MASK
 from evilpy.inspection.names import printable
 from evilpy.vm.machine import Machine
+from structs.evilvm import FIRST_PAGE_ADDRESS
 from structs.layout import sizeof
 
 MOST_SUSPECTS = 16
 LONGEST_WRITE = 64 * WORD
 
 
+class Suspect(NamedTuple):
+    """A member that a raw write changed, and what it holds now."""
+
+    edit: Edit
+    holder: Value
+    field: str
+    content: int
+    size: int
+
+    def holds(self, value: int) -> bool:
+        return (self.content - value) % (1 << 8 * self.size) == 0
+
+
 def explain(vm: Machine, fault: Corruption) -> str:
     """Also settles the fault's `address`, `field`, `value` and `edit`. The heap may be in any state."""
-    with suppress(Exception):
-        return Inquiry(vm, fault).verdict()
-    return fault.message
-
-
-def culprit(vm: Machine, address: int, size: int = WORD) -> Edit | None:
-    """The last edit of these bytes."""
-    overlapping = (edit for edit in reversed(vm.journal) if -len(edit.after) < edit.address - address < size)
-    return next(overlapping, None)
+    if fault.field != "the address":  # which a program asked for, and no write is behind
+        with suppress(Exception):
+            return Inquiry(vm, fault).verdict()
+    return f"{fault.field} is {fault.value & WORD_MASK:#x}, {fault.problem}"
 
 
 def blame(edit: Edit) -> str:
     path, _, line = edit.location.rpartition(":")
+    linecache.checkcache(path)
     source = linecache.getline(path, int(line)).strip() if line.isdigit() else ""
-    return f"{edit.action} at {edit.location}" + (f": {printable(source.lstrip(chr(0xFEFF)))}" if source else "")
+    return f"{edit.action} at {edit.location}" + (f": {printable(source)}" if source else "")
 
 
 class Inquiry:
@@ -45,32 +57,51 @@ class Inquiry:
         self.vm = vm
         self.fault = fault
         self.reporter = Reporter(vm)
-        self.suspects = list(islice((edit for edit in reversed(vm.journal) if edit.kind == "raw"), MOST_SUSPECTS))
-        self.written = [(edit, place) for edit in self.suspects for place in self._places(edit)]
+        self.raw_edits = [edit for edit in reversed(vm.journal) if edit.kind == "raw"]
+        self.is_stray = fault.address == fault.value  # all that the VM knew was a word that is no object
+        self._name_holder()
+        self.suspects = list(self._suspects())
 
     def verdict(self) -> str:
         fault = self.fault
-        if fault.address == 0 and fault.field == "the address":  # a stray pointer, which no write is behind
-            return f"{fault.field} is {fault.value & WORD_MASK:#x}, {fault.problem}"
-        self._name_holder()
-        is_sure = self._find_bad_value() or self._find_by_verifier() or self._find_nearby()
-        holder = f" of {self.reporter.label(fault.address)}" if is_object(self.vm, fault.address) else ""
-        text = f"{fault.field}{holder} is {fault.value & WORD_MASK:#x}, {fault.problem}"
-        if is_sure and fault.edit:
-            return f"{text}\n  written by {blame(fault.edit)}"
-        fault.edit = self.vm.journal[-1] if self.vm.journal else None
-        return f"{text}\n  the last edit was {blame(fault.edit)}" if fault.edit else text
+        if self._find_own_word() or self._find_freed() or self._find_reference() or self._find_neighbour():
+            return f"{self._headline()}\n  written by {blame(fault.edit)}" if fault.edit else self._headline()
+        if text := self._ask_verifier():
+            return text
+        if self.is_stray and fault.value >= FIRST_PAGE_ADDRESS:
+            self._find_any_holder()
+        fault.edit = next(iter(self.raw_edits or reversed(self.vm.journal)), None)
+        return f"{self._headline()}\n  the last edit was {blame(fault.edit)}" if fault.edit else self._headline()
 
-    def _places(self, edit: Edit) -> Iterator[Place]:
-        """The members that an edit changed."""
-        last = None
-        for offset, (before, after) in enumerate(zip(edit.before[:LONGEST_WRITE], edit.after, strict=False)):
-            if before != after and not (
-                last and edit.address + offset < last.lvalue.address + sizeof(last.lvalue.kind)
-            ):
-                last = self.reporter.places.of(edit.address + offset)
-                if last:
-                    yield last
+    def _headline(self) -> str:
+        fault = self.fault
+        holder = f" of {self.reporter.label(fault.address)}" if self._is_slot(fault.address) else ""
+        holder = " of the VM's state" if fault.address == STATE else holder
+        return f"{fault.field}{holder} is {fault.value & WORD_MASK:#x}, {fault.problem}"
+
+    def _is_slot(self, address: int) -> bool:
+        return 0 < address == cell_start(self.vm, address) and page_kind(self.vm, address) == SLOT_SIZE
+
+    def _culprit(self, address: int, size: int = WORD) -> Edit | None:
+        return next((edit for edit in self.raw_edits if -len(edit.after) < edit.address - address < size), None)
+
+    def _suspects(self) -> Iterator[Suspect]:
+        """The latest writes, and any earlier one that was into the slot at fault or of the value at fault."""
+        fault = self.fault
+        words = [(word & WORD_MASK).to_bytes(WORD, "little") for word in (fault.value, fault.address) if word]
+        related = (
+            edit
+            for edit in self.raw_edits[MOST_SUSPECTS:]
+            if edit.after in words or 0 <= edit.address - fault.address < SLOT_SIZE
+        )
+        for edit in (*self.raw_edits[:MOST_SUSPECTS], *islice(related, MOST_SUSPECTS)):
+            end = 0
+            for offset, before in enumerate(edit.before[:LONGEST_WRITE]):
+                address = edit.address + offset
+                if before != edit.after[offset] and address >= end and (place := self.reporter.places.of(address)):
+                    start, size = place.lvalue.address, sizeof(place.lvalue.kind)
+                    content, end = int.from_bytes(self.vm.read(start, size), "little"), start + size
+                    yield Suspect(edit, place.holder or STATE, place.lvalue.path, content, size)
 
     def _name_holder(self) -> None:
         """A table or a buffer is named by way of its object."""
@@ -78,52 +109,62 @@ class Inquiry:
         if fault.field.startswith("the word at "):
             if place := places.of(int(fault.field.split()[-1], 0)):
                 fault.address, fault.field = place.holder, place.lvalue.path
-        elif not is_object(self.vm, fault.address) and (whole := places.cell(cell_start(self.vm, fault.address))):
-            if fault.field.isidentifier():
-                fault.field = f"{whole.lvalue.path}.{fault.field}"
+        elif not self.is_stray and (whole := places.cell(cell_start(self.vm, fault.address))) and whole.lvalue.path:
+            fault.field = f"{whole.lvalue.path}.{fault.field}" if fault.field.isidentifier() else fault.field
             fault.address = whole.holder
 
-    def _accuse(self, edit: Edit | None, holder: int, field: str) -> bool:
-        self.fault.edit, self.fault.address, self.fault.field = edit, holder, field
+    def _accuse(self, suspect: Suspect) -> bool:
+        fault = self.fault
+        fault.edit, fault.address, fault.field, fault.value = suspect[:4]
         return True
 
-    def _content(self, place: Place) -> int:
-        return int.from_bytes(self.vm.read(place.lvalue.address, sizeof(place.lvalue.kind)), "little")
-
-    def _find_bad_value(self) -> bool:
-        """The very word. A wild reference is often met far from where it is kept, so its value gives it away."""
+    def _find_own_word(self) -> bool:
         fault = self.fault
-        is_stray = fault.address in (0, fault.value) or not is_object(self.vm, fault.address)
-        for edit, place in self.written:
-            same_value = (self._content(place) - fault.value) % (1 << 8 * sizeof(place.lvalue.kind)) == 0
-            if place.holder == fault.address and (same_value or place.lvalue.path == fault.field):
-                return self._accuse(edit, place.holder, place.lvalue.path)
-            if is_stray and same_value and fault.value and sizeof(place.lvalue.kind) == WORD:
-                return self._accuse(edit, place.holder, place.lvalue.path)
-        return False
+        own = [suspect for suspect in self.suspects if suspect.holder == fault.address and not self.is_stray]
+        found = [each for each in own if each.field == fault.field] or [each for each in own if each.holds(fault.value)]
+        return bool(found) and self._accuse(found[0])
 
-    def _find_by_verifier(self) -> bool:
-        """What was met may only be a consequence, so the verifier looks at what was edited."""
-        fault = self.fault
-        if is_object(self.vm, fault.address):
+    def _find_freed(self) -> bool:
+        """An object whose flags were overwritten with those of a free slot."""
+        fault, slot = self.fault, self.fault.value
+        if not self._is_slot(slot) or is_object(self.vm, slot) or not (edit := self._culprit(slot)):
             return False
-        holders = [place.holder for _, place in self.written if place.holder]
-        freed = [cell for edit in self.suspects if (cell := cell_start(self.vm, edit.address)) == fault.address]
-        if freed:
-            fault.edit = culprit(self.vm, freed[0])
-            return fault.edit is not None
-        for problem in self.reporter.inspector.check(dict.fromkeys(holders), limit=1):
-            fault.value, fault.problem = problem.value, f"which {problem.message}"
-            self._accuse(culprit(self.vm, problem.location), problem.address, problem.field)
-            return fault.edit is not None
+        fault.problem = "which marks the slot as free while it is still in use"
+        return self._accuse(Suspect(edit, slot, "basic.flags", self.vm.flags[slot], WORD))
+
+    def _find_reference(self) -> bool:
+        """A bad reference is often met far from where it is kept, so its value gives it away."""
+        fault = self.fault
+        for suspect in self.suspects if fault.address else ():
+            if suspect.size >= WORD // 2 and suspect.holds(fault.address):
+                if not self.is_stray:
+                    fault.problem = f"and there {self._headline()}"
+                return self._accuse(suspect)
         return False
 
-    def _find_nearby(self) -> bool:
+    def _find_neighbour(self) -> bool:
         """Another member of the same object, such as a klass that does not go with the flags."""
         fault = self.fault
-        for edit, place in self.written:
-            if place.holder and place.holder == fault.address:
-                fault.edit = edit
-                fault.problem += f", since {place.lvalue.path} is {self._content(place):#x}"
-                return True
+        for suspect in self.suspects:
+            if suspect.holder == fault.address:
+                fault.problem = f"so that its {fault.field} is {fault.value & WORD_MASK:#x}, {fault.problem}"
+                return self._accuse(suspect)
         return False
+
+    def _ask_verifier(self) -> str:
+        """What the VM met may be a consequence of what is wrong with an edited object."""
+        fault = self.fault
+        holders = dict.fromkeys(suspect.holder for suspect in self.suspects if suspect.holder != STATE)
+        for problem in self.reporter.inspector.check(holders) if holders else ():
+            if edit := self._culprit(problem.location) or self._culprit(problem.address, SLOT_SIZE):
+                met = f"\n  and then the VM found that {self._headline()}" if fault.address else ""
+                fault.problem = f"which {problem.message}"
+                self._accuse(Suspect(edit, problem.address, problem.field, problem.value, WORD))
+                return f"{self._headline()}\n  written by {blame(edit)}{met}"
+        return ""
+
+    def _find_any_holder(self) -> None:
+        fault = self.fault
+        places = map(self.reporter.places.of, islice(occurrences(self.vm, fault.value), MOST_POINTERS))
+        if place := next((place for place in places if place and place.holder), None):
+            fault.address, fault.field = place.holder, place.lvalue.path

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import string
 from collections.abc import Callable
+from typing import NamedTuple
 
 from evilpy.heap.allocator import new_object
 from evilpy.heap.arrays import ary_entry, ary_ptr, ary_push, hidden_array
@@ -12,7 +13,7 @@ from evilpy.heap.errors import Corruption
 from evilpy.heap.hashing import str_hash
 from evilpy.heap.heap import STATE, WORD, Heap, Value
 from evilpy.heap.id_table import id_serial
-from evilpy.heap.pages import each_slot, is_object, verify_type
+from evilpy.heap.pages import is_object, verify_type
 from evilpy.heap.strings import BINARY, US_ASCII, UTF_8, mark_interned, new_string, str_bytes, str_encoding, str_text
 from structs import ruby26 as c
 from structs.ruby26 import ID_ENTRY_UNIT, SPECIAL_SHIFT, SYMBOL_FLAG, T_MASK, T_STRING, T_SYMBOL, Qnil
@@ -37,6 +38,12 @@ def scope_of(name: str) -> int:
     return _SIGIL_SCOPES.get(match[1]) or (c.ID_CONST if name[0].isupper() or name[0].istitle() else c.ID_LOCAL)
 
 
+class SavedNames(NamedTuple):
+    count_of_ids: int
+    newer: list[tuple[str, int]]  # names and IDs that the table lacks for now, newest first
+    dynamic_symbols: dict[str, Value]
+
+
 class SymbolTable(Heap):
     """A heap that can name things."""
 
@@ -47,8 +54,9 @@ class SymbolTable(Heap):
         self._ids: dict[str, int] = {}
         self._names: dict[int, tuple[str, int]] = {}  # by serial number: the name and the ID
         self._dynamic_symbols: dict[str, Value] = {}
-        self._made_dynamic_symbols = False
+        self._saved_dynamic: dict[str, Value] = {}
         self._fstrings: dict[tuple[bytes, int], Value] = {}
+        self._replaced_fstrings: dict[tuple[bytes, int], Value] = {}
 
     def start_symbols(self) -> None:
         self.vm_ids[STATE] = hidden_array(self)
@@ -86,7 +94,6 @@ class SymbolTable(Heap):
         self.RSymbol_hashval[symbol] = str_hash(self, text)
         self.RSymbol_fstr[symbol] = text
         self._dynamic_symbols[name] = symbol
-        self._made_dynamic_symbols = True
         return symbol
 
     def symbol_id(self, symbol: Value) -> int:
@@ -111,36 +118,44 @@ class SymbolTable(Heap):
 
     def fstring(self, data: bytes, encoding: int = UTF_8) -> Value:
         """The one frozen String with these bytes. Its flags and bytes decide whether a remembered one still is that."""
-        known = self._fstrings.get((data, encoding), 0)
-        if (
-            known
-            and is_object(self, known)
-            and self.flags[known] & (_INTERNED | T_MASK) == _INTERNED
-            and (self.klass[known], str_encoding(self, known), str_bytes(self, known)) == (self.cString, encoding, data)
-        ):
-            return self.keep(known)
+        for table in (self._fstrings, self._replaced_fstrings):
+            known = table.get((data, encoding), 0)
+            if (
+                known
+                and is_object(self, known)
+                and self.flags[known] & (_INTERNED | T_MASK) == _INTERNED
+                and self.klass[known] == self.cString
+                and (str_encoding(self, known), str_bytes(self, known)) == (encoding, data)
+            ):
+                return self.keep(known)
         self._fstrings[data, encoding] = interned = mark_interned(self, new_string(self, data, encoding))
         return interned
 
-    def replace_fstring(self, interned: Value) -> None:
-        """Makes this the one frozen String with its bytes."""
-        self._fstrings[str_bytes(self, interned), str_encoding(self, interned)] = interned
+    def replace_fstring(self, former: Value, interned: Value) -> None:
+        """Another String takes over as the one with these bytes, until an undo."""
+        key = str_bytes(self, interned), str_encoding(self, interned)
+        self._fstrings[key], self._replaced_fstrings[key] = interned, former
 
     def prune_names(self, is_live: Callable[[Value], bool]) -> None:
         self._dynamic_symbols = {name: symbol for name, symbol in self._dynamic_symbols.items() if is_live(symbol)}
         if len(self._fstrings) > self.vm_live_slots[STATE]:
             self._fstrings = {key: interned for key, interned in self._fstrings.items() if is_live(interned)}
 
-    def reload_names(self) -> None:
-        """Follows the heap after its bytes were replaced, as by an undo."""
-        last = self.vm_last_id[STATE]
-        self._names = {serial: known for serial, known in self._names.items() if serial <= last}
-        for serial in range(max(c.tLAST_OP_ID, *self._names) + 1, last + 1):
-            self._names[serial] = str_text(self, self._stored(serial, 0)), self._stored_id(serial)
-        self._ids = dict(self._names.values())
-        if self._made_dynamic_symbols:
-            symbols = (slot for slot, flags in each_slot(self) if flags & T_MASK == T_SYMBOL)
-            self._dynamic_symbols = {self.symbol_name(symbol): symbol for symbol in symbols}
+    def save_names(self) -> SavedNames:
+        if self._saved_dynamic != self._dynamic_symbols:
+            self._saved_dynamic = dict(self._dynamic_symbols)
+        return SavedNames(len(self._names), [], self._saved_dynamic)
+
+    def exchange_names(self, saved: SavedNames) -> SavedNames:
+        """Goes with an undo of the heap's bytes, and gives the way back. It reads none of them: they may be bad."""
+        back = self.save_names()
+        while len(self._names) > saved.count_of_ids:
+            back.newer.append(self._names.popitem()[1])
+            del self._ids[back.newer[-1][0]]
+        for name, number in reversed(saved.newer):
+            self._ids[name], self._names[id_serial(number)] = number, (name, number)
+        self._dynamic_symbols = dict(saved.dynamic_symbols)
+        return back
 
     def _known(self, serial: int) -> tuple[str, int]:
         if serial not in self._names:
@@ -151,10 +166,6 @@ class SymbolTable(Heap):
         chunk = ary_entry(self, self.vm_ids[STATE], serial // ID_ENTRY_UNIT)
         return ary_entry(self, chunk, serial % ID_ENTRY_UNIT * 2 + column)
 
-    def _stored_id(self, serial: int) -> int:
-        symbol = self._stored(serial, 1)
-        return symbol >> SPECIAL_SHIFT if symbol & 0xFF == SYMBOL_FLAG else self.RSymbol_id[symbol]
-
     def _name_string(self, name: str) -> Value:
         data = name.encode(errors="surrogateescape")
         is_text = data.decode(errors="ignore") == name
@@ -162,6 +173,8 @@ class SymbolTable(Heap):
 
     def _new_id(self, name: str) -> int:
         serial = self.vm_last_id[STATE] + 1
+        if serial != c.tLAST_OP_ID + 1 + len(self._names) - len(OPERATOR_IDS):
+            raise Corruption(STATE, "last_id", serial - 1, "which is not the serial number of the last ID")
         static = 0 if name in self._dynamic_symbols else c.ID_STATIC_SYM
         number = self._register(name, serial << c.ID_SCOPE_SHIFT | scope_of(name) | static)
         self.vm_last_id[STATE] = serial

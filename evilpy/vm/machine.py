@@ -177,7 +177,6 @@ class Machine(Model):
         self.handles.clear()
         self.codes.clear()
         self.caches.clear()
-        self.reload_names()
         self.operators.accept_current()
         for forget in self.on_reset:
             forget()
