@@ -67,13 +67,27 @@ def open_module(vm: Machine, body: Body) -> Value:
     return module
 
 
+def _function_definition(vm: Machine, name: str, handle: int, argc: int) -> int:
+    definition = new_definition(vm, CFUNC, vm.intern(name), handle)
+    vm.def_argc[definition] = argc
+    return definition
+
+
+def _synonym(vm: Machine, name: str, definition: int) -> int:
+    """As in CRuby, `size` is the same function as `length` but no alias of it, unless `super` needs the first name."""
+    handle = vm.def_body[definition]
+    body = vm.functions[handle] if vm.def_type[definition] == CFUNC else None
+    if body is None or (isinstance(body, CoreMethod) and "super" in body.source):
+        return definition
+    return _function_definition(vm, name, handle, vm.def_argc[definition])
+
+
 def define_function(
     vm: Machine, klass: Value, names: list[str], body: Builtin | CoreMethod, argc: int, visibility: int
 ) -> None:
     vm.functions.append(body)
-    definition = new_definition(vm, CFUNC, vm.intern(names[0]), len(vm.functions) - 1)
-    vm.def_argc[definition] = argc
     for name in names:
+        definition = _function_definition(vm, name, len(vm.functions) - 1, argc)
         is_private = visibility == MODULE_FUNCTION or name in ALWAYS_PRIVATE
         add_method(vm, klass, vm.intern(name), definition, PRIVATE if is_private else visibility)
         if visibility == MODULE_FUNCTION:
@@ -131,7 +145,7 @@ def _run_statement(vm: Machine, module: Value, path: str, statement: Statement) 
             entry, _ = search_entry(vm, module, module, vm.intern(original))
             if not entry:
                 raise ValueError(f"{path}:{statement.line}: there is no {original} to alias")
-            add_method(vm, module, vm.intern(name), vm.me_def[entry], entry_visibility(vm, entry))
+            add_method(vm, module, vm.intern(name), _synonym(vm, name, vm.me_def[entry]), entry_visibility(vm, entry))
         case "undef", *names:
             for name in names:
                 klass = singleton_class(vm, module) if name.startswith("self.") else module

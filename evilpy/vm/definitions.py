@@ -18,7 +18,7 @@ from evilpy.model.methods import ALIAS, BMETHOD, ISEQ, PRIVATE, PUBLIC, UNDEF, a
 from evilpy.vm.conversions import frozen_error, inspect, is_overridden
 from evilpy.vm.exceptions import name_error
 from evilpy.vm.frames import Frame, env_chain
-from evilpy.vm.variables import announce_constant, const_define, const_set, const_value
+from evilpy.vm.variables import const_set, const_value
 from structs.evilvm import CREF_PUSHED_BY_EVAL
 from structs.ruby26 import CONST_PRIVATE, T_CLASS, T_MODULE, Qnil, Qundef
 
@@ -137,10 +137,9 @@ def open_class(vm: Machine, info: ClassInfo, namespace: Value, parent: Value) ->
         return const_set(vm, namespace, name, new_module(vm))
     if existing == Qundef:
         parent = check_superclass(vm, parent) if info.has_superclass else vm.cObject
-        klass = const_define(vm, namespace, name, new_class(vm, parent))
+        klass = const_set(vm, namespace, name, new_class(vm, parent))
         if is_overridden(vm, parent, "inherited"):
             vm.call(parent, "inherited", klass)
-        announce_constant(vm, namespace, name)
         return klass
     if info.has_superclass and superclass(vm, existing) != parent:
         raise Raise("TypeError", f"superclass mismatch for class {info.name}")

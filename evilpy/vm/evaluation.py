@@ -41,8 +41,13 @@ def top_cref(vm: Machine) -> Value:
     return cref
 
 
-def start_script(vm: Machine, source: bytes, path: str, name: str = "<top (required)>") -> Value:
-    push_scope(vm, compile_text(vm, source, path, 1, name), vm.main, top_cref(vm))
+def start_script(vm: Machine, source: bytes, path: str, name: str = "<top (required)>", wrapper: Value = 0) -> Value:
+    """A script that is wrapped in a module defines its constants and methods there, and runs on a copy of main."""
+    self, cref = vm.main, top_cref(vm)
+    if wrapper:
+        self, cref = vm.call(vm.call(self, "clone"), "extend", wrapper), new_cref(vm, wrapper, cref)
+        vm.cref_scope_visi[cref] = PRIVATE
+    push_scope(vm, compile_text(vm, source, path, 1, name), self, cref)
     return FRAME_PUSHED
 
 

@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import os
 import traceback
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from evilpy.heap.allocator import new_object
 from evilpy.heap.arrays import new_array
 from evilpy.heap.errors import Corruption, Raise, Unwind
 from evilpy.heap.heap import STATE, Value
-from evilpy.heap.strings import new_text
+from evilpy.heap.strings import new_text, str_text
 from evilpy.heap.values import has_type
-from evilpy.model.classes import any_to_s, class_name, has_singleton, module_name
-from evilpy.model.hierarchy import is_module
+from evilpy.model.classes import any_to_s, has_singleton, module_name
+from evilpy.model.hierarchy import is_module, obj_class
 from evilpy.model.ivars import ivar_get, ivar_lookup, ivar_set
 from evilpy.vm.backtraces import record_backtrace
-from evilpy.vm.conversions import SPECIAL_NAMES
-from structs.ruby26 import T_CLASS, T_IMEMO, T_OBJECT, Qnil, Qundef
+from evilpy.vm.conversions import SPECIAL_NAMES, is_overridden
+from structs.ruby26 import T_CLASS, T_IMEMO, T_OBJECT, T_STRING, Qnil, Qundef
 
 if TYPE_CHECKING:
     from evilpy.vm.machine import Machine
@@ -100,8 +101,21 @@ def describe_receiver(vm: Machine, receiver: Value) -> str:
     if receiver == vm.vm_top_self[STATE]:
         return "main"
     if is_module(vm, receiver):
-        return f"{'class' if has_type(vm, receiver, T_CLASS) else 'module'} {module_name(vm, receiver)}"
-    return any_to_s(vm, receiver) if has_singleton(vm, receiver) else f"an instance of {class_name(vm, receiver)}"
+        return f"{'class' if has_type(vm, receiver, T_CLASS) else 'module'} {_chosen_name(vm, receiver)}"
+    if has_singleton(vm, receiver):
+        return any_to_s(vm, receiver)
+    return f"an instance of {_chosen_name(vm, obj_class(vm, receiver))}"
+
+
+def _chosen_name(vm: Machine, module: Value) -> str:
+    """A class may have a `name` of its own making."""
+    name = Qnil
+    if is_overridden(vm, module, "name") and module not in vm.being_described:
+        vm.being_described.add(module)
+        with suppress(Raise):
+            name = vm.call(module, "name")
+        vm.being_described.discard(module)
+    return str_text(vm, name) if has_type(vm, name, T_STRING) else module_name(vm, module)
 
 
 MISSING_METHOD_MESSAGES = {
@@ -114,6 +128,8 @@ MISSING_METHOD_MESSAGES = {
 
 
 def no_method_error(vm: Machine, receiver: Value, name: Value, arguments: list[Value], reason: str) -> Raise:
+    for value in (receiver, *arguments):
+        vm.keep(value)
     message = MISSING_METHOD_MESSAGES[reason].format(vm.symbol_name(name), describe_receiver(vm, receiver))
     if reason == "vcall":
         return Raise("NameError", message, name=name, recv=receiver)

@@ -88,6 +88,7 @@ class Complex < Numeric
   def to_i = RubyVM::Plane.only_real(self, Integer).to_i
   def to_f = RubyVM::Plane.only_real(self, Float).to_f
   def to_r = RubyVM::Plane.only_real(self, Rational).to_r
+  def rationalize(*tolerance) = RubyVM::Plane.only_real(self, Rational).rationalize(*tolerance)
   def to_s = RubyVM::Plane.format(self, :to_s)
   def inspect = "(#{RubyVM::Plane.format(self, :inspect)})"
 end

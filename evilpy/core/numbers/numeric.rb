@@ -210,7 +210,7 @@ module RubyVM::Numbers
 
   def self.sequence(first, arguments, limit, stride)
     return Primitive.enumerator_sequence(first, :step, arguments, first, limit, stride, false) if Numeric === stride
-    first.to_enum(:step, limit, stride) { step_count(first, limit, stride) }
+    first.to_enum(:step, limit, stride) { RubyVM::Numbers.step_count(first, limit, stride) }
   end
 
   def self.step_count(first, last, stride)

@@ -27,6 +27,7 @@ class Rational < Numeric
 
   def **(other)
     other = other.numerator if Rational === other && other.denominator == 1
+    Primitive.raise(ZeroDivisionError, "divided by 0") if Rational === other && other < 0 && self == 0
     return (self == 1 ? self : to_f**other.to_f) if Rational === other
     return RubyVM::Ratios.inexact(self, :**, other) unless Integer === other
     top, bottom = numerator**other.abs, denominator**other.abs

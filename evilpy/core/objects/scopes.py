@@ -9,7 +9,7 @@ eval                 unchanged  unchanged
 from __future__ import annotations
 
 from evilpy.compiler.iseq import Iseq
-from evilpy.core.objects.copying import copy_variables
+from evilpy.core.objects.copying import copy_variables, freeze_clone
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import Value
 from evilpy.heap.records import is_data
@@ -188,8 +188,13 @@ def _add_variable(vm: Machine, binding: Value, name: str) -> int:
     return find_variable(vm, ep, name)
 
 
-@builtin("Binding#dup", "Binding#clone")
+@builtin("Binding#dup")
 def binding_dup(vm: Machine, self: Value) -> Value:
     data = binding_data(vm, self)
     copy = new_binding(vm, vm.binding_ep[data], str_text(vm, vm.binding_path[data]), vm.binding_first_lineno[data])
     return copy_variables(vm, copy, self)
+
+
+@builtin("Binding#clone")
+def binding_clone(vm: Machine, self: Value) -> Value:
+    return freeze_clone(vm, binding_dup(vm, self), self, Qnil)

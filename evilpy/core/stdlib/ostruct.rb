@@ -48,9 +48,12 @@ class OpenStruct
 
   private
 
-  def initialize_copy(original)
+  def initialize_copy(original) = marshal_load(original.to_h)
+  def marshal_dump = @table
+
+  def marshal_load(table)
     @table = {}
-    original.each_pair { |name, value| self[name] = value }
+    table.each { |name, value| self[name] = value }
   end
 
   # A subclass's own method stays in sight.

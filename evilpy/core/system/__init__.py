@@ -2,7 +2,7 @@
 
 FEATURES = ("globals", "errors", "io", "output", "input", "paths", "files", "loading", "program")
 LIBRARIES = {
-    **{f"core/{name}": (name,) for name in ("argf", "dir", "env", "errno", "process", "time")},
+    **{f"core/{name}": (name,) for name in ("argf", "dir", "env", "errno", "marshal", "process", "time")},
     "core/object_space": ("gc", "object_space"),
     "objspace": ("objspace",),
     "stringio": ("stringio",),
@@ -13,6 +13,7 @@ AUTOLOADS = {
     "ENV": "core/env",
     "Errno": "core/errno",
     "GC": "core/object_space",
+    "Marshal": "core/marshal",
     "ObjectSpace": "core/object_space",
     "Process": "core/process",
     "Signal": "core/process",

@@ -13,15 +13,16 @@ from evilpy.core.loader import PACKAGE, load_features
 from evilpy.core.startup import library_features
 from evilpy.core.system.paths import PathName, to_path
 from evilpy.heap.arrays import ary_push, ary_values
-from evilpy.heap.errors import Raise, not_supported
+from evilpy.heap.errors import Raise
 from evilpy.heap.heap import Value
 from evilpy.heap.strings import new_text, str_text
-from evilpy.heap.values import has_type
+from evilpy.heap.values import has_type, is_truthy
+from evilpy.model.classes import new_module
 from evilpy.vm.builtins import builtin
 from evilpy.vm.evaluation import start_script
 from evilpy.vm.machine import Machine
 from evilpy.vm.variables import global_get
-from structs.ruby26 import T_STRING
+from structs.ruby26 import T_MODULE, T_STRING, Qnil
 
 # Features that today's Ruby has built in, so that requiring them does nothing.
 PROVIDED = ("enumerator", "fiber", "rational", "complex", "thread", "ruby2_keywords", "set", "rubygems", "monitor")
@@ -83,12 +84,12 @@ def cannot_load(vm: Machine, name: str) -> Raise:
     return Raise("LoadError", f"cannot load such file -- {name}{note}", path=new_text(vm, name))
 
 
-def run_script(vm: Machine, path: str) -> None:
+def run_script(vm: Machine, path: str, wrapper: Value = 0) -> None:
     try:
         source = Path(path).read_bytes()
     except OSError:
         raise cannot_load(vm, path) from None
-    vm.finish(start_script(vm, source, path))
+    vm.finish(start_script(vm, source, path, wrapper=wrapper))
 
 
 def _identity(feature: str) -> str:
@@ -146,9 +147,7 @@ def source_folder(vm: Machine, self: Value) -> str | None:
 
 
 @builtin("Kernel.#load")
-def load(vm: Machine, self: Value, name: PathName, wrap: bool = False) -> bool:
-    if wrap:
-        raise not_supported("load with a wrapping module")
+def load(vm: Machine, self: Value, name: PathName, wrap: Value = Qnil) -> bool:
     path = name if name.startswith(("./", "../")) else next(filter(os.path.isfile, candidates(vm, name)), name)
-    run_script(vm, path)
+    run_script(vm, path, wrap if has_type(vm, wrap, T_MODULE) else new_module(vm) if is_truthy(wrap) else 0)
     return True

@@ -71,10 +71,7 @@ def _put_lines(vm: Machine, target: Value, objects: Sequence[Value], enclosing: 
         is_leaf = has_type(vm, value, T_STRING) or is_integer(vm, value)
         array = Qnil if is_leaf else try_convert(vm, value, T_ARRAY, "to_ary")
         if array != Qnil and array not in enclosing:
-            items = ary_values(vm, vm.keep(ary_dup(vm, array)))
-            _put_lines(
-                vm, target, items or ([] if enclosing or len(objects) > 1 else [new_text(vm, "")]), (*enclosing, array)
-            )
+            _put_lines(vm, target, ary_values(vm, vm.keep(ary_dup(vm, array))), (*enclosing, array))
             continue
         line = as_string(vm, value) if array == Qnil else new_text(vm, "[...]")
         write_to(vm, target, line, newline=not str_bytes(vm, line).endswith(b"\n"))

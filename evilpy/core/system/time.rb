@@ -15,9 +15,9 @@ class Time
   end
 
   def self.utc(*fields) = allocate.__send__(:set, RubyVM::Clock.from_fields(:utc, *fields), :utc)
-  def self.gm(*fields) = utc(*fields)
   def self.local(*fields) = allocate.__send__(:set, RubyVM::Clock.from_fields(nil, *fields), nil)
-  def self.mktime(*fields) = local(*fields)
+  singleton_class.alias_method :gm, :utc
+  singleton_class.alias_method :mktime, :local
 
   def initialize(*fields, **options)
     fields = RubyVM::Clock.parse(fields[0]) if fields.size == 1 && String === fields[0]
@@ -118,7 +118,7 @@ class Time
   def shown_in = @zone
   def fields = Primitive.civil_fields(to_i + utc_offset)
   def ascii(pattern) = strftime(pattern).force_encoding(Encoding::US_ASCII)
-  def moved_to(nanoseconds) = Primitive.class_of(self).allocate.__send__(:set, nanoseconds, @zone)
+  def moved_to(nanoseconds) = Time.allocate.__send__(:set, nanoseconds, @zone)
   def rounded(digits, method) = moved_to(to_r.__send__(method, digits || 0) * 1_000_000_000)
 
   def set(nanoseconds, zone)
@@ -150,8 +150,11 @@ module RubyVM::Clock
   def self.chosen_zone(in: nil) = {in:}[:in]&.then { zone(it) }
 
   def self.zone(zone)
+    Primitive.unsupported("A time zone object") if zone.respond_to?(:utc_to_local)
     return field(zone, -86_399..86_399, "utc_offset") unless String === zone
     return :utc if %w[UTC Z -00:00].include?(zone)
+    hours = "YXWVUTSRQPONZABCDEFGHIKLM".index(zone) if zone.size == 1 # the military's letters
+    return (hours - 12) * 3600 if hours
     match = /\A([-+])(\d\d)(?::?([0-5]\d)(?::?([0-5]\d))?)?\z/.match(zone)
     Primitive.raise(ArgumentError, %("+HH:MM", "-HH:MM", "UTC" or "A".."I","K".."Z" expected for utc_offset: #{zone})) unless match
     zone((match[2].to_i * 3600 + match[3].to_i * 60 + match[4].to_i) * "#{match[1]}1".to_i)
@@ -173,6 +176,7 @@ module RubyVM::Clock
     seconds += (field(day || 1, 1..31, "argument") - 1) * 86_400 + field(hour || 0, 0..24, "argument") * 3600
     seconds += field(minute || 0, 0..59, "min") * 60 + field(second || 0, 0..60, "sec")
     seconds -= :utc == zone ? 0 : zone || local_offset(seconds)
+    field(micro, 0...1_000_000, "subsecx") if micro
     nanoseconds(seconds) + (micro ? nanoseconds(micro, 1000) : Numeric === second ? nanoseconds(second % 1) : 0)
   end
 
