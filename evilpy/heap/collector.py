@@ -28,6 +28,7 @@ class Collector:
         # Each marks the roots that it knows. They are called again until none finds more, so a source can keep one
         # object alive only while another is: a fiber's frames while the Fiber, say.
         self.root_sources: list[Callable[[], None]] = []
+        self.quarantine: set[Value] = set()  # freed slots that are not used again, so that a stale VALUE shows
         # Called between marking and sweeping, when `is_live` tells what is about to go.
         self.weak_holders: list[Callable[[], None]] = []
         # Runs a kernel. The native tier puts its own in here.
@@ -73,6 +74,8 @@ class Collector:
         self.run_kernel(marking.prune_weak_references)
         for prune in self.weak_holders:
             prune()
+        for slot in self.quarantine:
+            marking.withhold(heap, slot)
         holder, address = heap.bad_holder[0], heap.bad_word[0]
         self.run_kernel(marking.sweep)
         heap.vm_gc_count[STATE] += 1

@@ -73,6 +73,12 @@ def _mark_cell(heap: Heap, cell: int, shape: int) -> None:
             heap.mark_stack_top[0] += WORD
 
 
+def withhold(heap: Heap, slot: Value) -> None:
+    """Frees a dead slot, but keeps it off the free list."""
+    heap.zero(slot, SLOT_SIZE)
+    _mark_cell(heap, slot, LEAF)
+
+
 @kernel
 def mark_value(heap: Heap, value: Value) -> bool:
     """Takes any word, and says whether it was a sound VALUE."""

@@ -179,18 +179,27 @@ def _reallocate(heap: Heap, string: Value, capacity: int) -> None:
 
 
 @kernel
+def _is_shared(heap: Heap, string: Value) -> bool:
+    """An unfrozen root counts too, so that the strings that share its bytes keep them."""
+    return heap.flags[string] & SHARED == SHARED or heap.flags[string] & ROOT == ROOT
+
+
+@kernel
+def str_capacity(heap: Heap, string: Value) -> int:
+    if not heap.flags[string] & RSTRING_NOEMBED:
+        return RSTRING_EMBED_LEN_MAX
+    return heap.RString_len[string] if _is_shared(heap, string) else heap.RString_capa[string]
+
+
+@kernel
 def str_reserve(heap: Heap, string: Value, length: int) -> int:
     """Makes `length` bytes writable, and returns their address. The caller has checked FL_FREEZE."""
-    current = str_len(heap, string)
-    flags = heap.flags[string]
-    # An unfrozen root moves out too, so that the strings that share its bytes keep them.
-    shared = flags & SHARED == SHARED or flags & ROOT == ROOT
-    capacity = RSTRING_EMBED_LEN_MAX
-    if flags & RSTRING_NOEMBED:
-        capacity = current if shared else heap.RString_capa[string]
+    if heap.tampered:
+        verify_string(heap, string)
+    capacity = str_capacity(heap, string)
     if length > capacity:
         _reallocate(heap, string, max(length, capacity * 2 + 1))
-    elif shared:
+    elif _is_shared(heap, string):
         _reallocate(heap, string, capacity)
     return str_ptr(heap, string)
 

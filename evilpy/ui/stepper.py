@@ -119,6 +119,8 @@ class Stepper:
     def _pause(self, frame: Frame, reason: str) -> None:
         self.binding = self.vm.ref(binding_of(self.vm.machine, frame))
         self.frame, self._paused = frame, getcurrent()
+        for prepare in self.vm.machine.before_switch:
+            prepare()
         self._prompt.switch(reason)
         if self._goal == "stop":
             raise Raise("Interrupt", "stopped")

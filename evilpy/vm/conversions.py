@@ -70,7 +70,7 @@ def check_call(vm: Machine, value: Value, name: str, *arguments: Value) -> Value
         raise
 
 
-def _wrong_result(vm: Machine, value: Value, target: str, method: str, result: Value) -> Raise:
+def wrong_result(vm: Machine, value: Value, target: str, method: str, result: Value) -> Raise:
     source = class_name(vm, value)
     return Raise("TypeError", f"can't convert {source} to {target} ({source}#{method} gives {class_name(vm, result)})")
 
@@ -87,7 +87,7 @@ def try_convert(vm: Machine, value: Value, kind: int, method: str) -> Value:
     if result in (Qundef, Qnil):
         return Qnil
     if not has_type(vm, result, kind):
-        raise _wrong_result(vm, value, TYPE_NAMES[kind], method, result)
+        raise wrong_result(vm, value, TYPE_NAMES[kind], method, result)
     return result
 
 
@@ -96,7 +96,7 @@ def convert(vm: Machine, value: Value, kind: int, method: str) -> Value:
     if result == Qundef:
         raise no_conversion(vm, value, TYPE_NAMES[kind])
     if not has_type(vm, result, kind):
-        raise _wrong_result(vm, value, TYPE_NAMES[kind], method, result)
+        raise wrong_result(vm, value, TYPE_NAMES[kind], method, result)
     return result
 
 
@@ -132,7 +132,7 @@ def to_int(vm: Machine, value: Value) -> int:
     if result == Qundef:
         raise no_conversion(vm, value, "Integer")
     if not is_integer(vm, result):
-        raise _wrong_result(vm, value, "Integer", "to_int", result)
+        raise wrong_result(vm, value, "Integer", "to_int", result)
     return integer_value(vm, result)
 
 

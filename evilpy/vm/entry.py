@@ -50,6 +50,8 @@ def entered(vm: Machine) -> Iterator[None]:
         raise as_unwind(vm, error) from None
     finally:
         vm.is_entered = False
+        for finish in vm.on_exit:
+            finish()
         vm.handles.clear()
         if _interrupt in vm.postponed:
             vm.postponed.remove(_interrupt)

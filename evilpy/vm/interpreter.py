@@ -27,7 +27,7 @@ def run(vm: Machine, base: Frame) -> Value:
     try:
         if vm.nesting > MAX_NESTING:
             raise Raise("SystemStackError", "stack level too deep")
-        if vm.nesting % NESTING_PER_STACK:
+        if vm.nesting % NESTING_PER_STACK or not vm.may_leave_stack():
             return _run(vm, base)
         from evilpy.vm.host_stack import on_fresh_stack
 

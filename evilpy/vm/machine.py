@@ -31,6 +31,7 @@ from structs.ruby26 import Qnil
 # The caller's depth, the method entry (0 for a primitive), the receiver, the block and the arguments.
 ActiveBuiltin: TypeAlias = tuple[int, Value, Value, Value, list[Value]]
 NEVER = 1 << 62
+C_CODE = "C code"  # the effect that undo stops at, since C's memory would point into a heap that is gone
 
 
 class Machine(Model):
@@ -71,6 +72,10 @@ class Machine(Model):
         self.is_in_tracer = False
         self.watchpoints: object = None  # see evil/watching.py
         self.on_entry: list[Callable[[], None]] = []
+        self.on_exit: list[Callable[[], None]] = []
+        self.before_switch: list[Callable[[], None]] = []  # to another greenlet, which moves the C stack aside
+        self.may_leave_stack: Callable[[], bool] = lambda: True  # for a fresh one; see host_stack.py
+        self.pending_unwind: BaseException | None = None  # on its way through C or machine code
         self.on_reset: list[Callable[[], None]] = []
         self.stack_visitors: list[Callable[[Frame], None]] = []  # a collection shows them each live fiber's top frame
 

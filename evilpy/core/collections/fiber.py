@@ -64,6 +64,8 @@ class Fibers:
         self.most_before_gc = FEWEST_BEFORE_GC
 
     def make_current(self, vm: Machine, context: Context) -> None:
+        for prepare in vm.before_switch:
+            prepare()
         left, self.current = self.current, context
         left.frame, left.builtins, left.handles, left.nesting = vm.frame, vm.active_builtins, vm.handles, vm.nesting
         left.paused_in = getcurrent()

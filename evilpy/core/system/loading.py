@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ from evilpy.vm.machine import Machine
 from evilpy.vm.variables import global_get
 from structs.ruby26 import T_MODULE, T_STRING, Qnil
 
+DLEXT = "so"  # the suffix of a C extension
 # Features that today's Ruby has built in, so that requiring them does nothing.
 PROVIDED = ("enumerator", "fiber", "rational", "complex", "thread", "ruby2_keywords", "set", "rubygems", "monitor")
 PREREQUISITES = evil.PREREQUISITES | {"objspace": "core/object_space"}
@@ -74,7 +76,15 @@ def find_script(vm: Machine, name: str) -> Found | None:
     return Found(path, partial(run_script, vm, path)) if path else None
 
 
-SEARCHERS: list[Callable[[Machine, str], Found | None]] = [find_builtin_library, find_script]
+def find_extension(vm: Machine, name: str) -> Found | None:
+    """`x.so` stands for the platform's own suffix. Nothing of evilpy.cext is imported until a library is found."""
+    if name == "evilpy/cext":
+        return Found(f"<internal:{name}>", lambda: import_module("evilpy.cext.runtime").runtime_of(vm))
+    path = next(filter(os.path.isfile, candidates(vm, f"{name.removesuffix('.so')}.{DLEXT}")), None)
+    return Found(path, lambda: import_module("evilpy.cext.loading").load_extension(vm, path)) if path else None
+
+
+SEARCHERS: list[Callable[[Machine, str], Found | None]] = [find_builtin_library, find_script, find_extension]
 _LOADING: set[tuple[int, str]] = set()  # by Machine
 
 
