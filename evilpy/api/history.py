@@ -15,7 +15,7 @@ from evilpy.heap.allocator import GRANULE
 from evilpy.heap.heap import JOURNAL_LENGTH, STATE, Edit
 from evilpy.heap.pages import is_object
 from evilpy.model.symbols import SavedNames
-from evilpy.vm.machine import Machine
+from evilpy.vm.machine import C_CODE, Machine
 from structs.evilvm import FIRST_PAGE_ADDRESS, PAGE_SIZE
 
 if TYPE_CHECKING:
@@ -170,6 +170,7 @@ class History:
             raise UndoError(f"there is nothing to undo{beyond}")
         self.settle()
         step = self.current
+        self._stop_at_c(step, *([] if step.label else [self.done[-1]]))
         self._go_back(step)
         if not step.label:
             self._go_back(step := self._pop())
@@ -180,6 +181,7 @@ class History:
         if not self.undone:
             raise UndoError("there is nothing to redo")
         self.settle()
+        self._stop_at_c(self.current)
         self._go_back(self.current)
         step = self.undone.pop()
         self._cross(step)
@@ -194,6 +196,7 @@ class History:
     def roll_back(self, number: int) -> tuple[str, ...]:
         """Takes back, for good, every step from this one on. Gives what they did outside the heap."""
         self.settle()
+        self._stop_at_c(self.current, *(step for step in self.done if step.number >= number))
         steps = [self.current]
         while self.done and self.done[-1].number >= number:
             steps.append(self._pop())
@@ -207,6 +210,15 @@ class History:
         self.shadow.exchange(step.pages)
         step.names = self.vm.exchange_names(step.names)
         self.vm.tampered, step.tampered = step.tampered or self.vm.is_exposed, self.vm.tampered
+
+    @staticmethod
+    def _stop_at_c(*steps: Step) -> None:
+        for step in steps:
+            if C_CODE in step.effects:
+                raise UndoError(
+                    f"undo stops at C code: {step.label or 'a step'} ran a C extension, "
+                    "whose own memory would then point to objects that are gone"
+                )
 
     def _go_back(self, step: Step) -> None:
         self._cross(step)
