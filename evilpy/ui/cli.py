@@ -9,7 +9,7 @@ import sys
 import click
 
 # Each of these is `command` in the module of its name in evilpy.ui.commands. The rest come from the table of verbs.
-COMMANDS = ("shell", "tour", "run")
+COMMANDS = ("shell", "tour", "run", "cext")
 
 
 class LazyGroup(click.Group):

@@ -1,0 +1,128 @@
+"""What C holds: in its locals, in registered globals and behind T_DATA. And freeing what a dead T_DATA held."""
+
+from __future__ import annotations
+
+import atexit
+from array import array
+from collections import deque
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+from evilpy.cext.boundary import Call, Extension, running_calls
+from evilpy.cext.link import read_word, read_words
+from evilpy.heap.errors import Unwind
+from evilpy.heap.heap import Value
+from evilpy.heap.values import has_type
+from evilpy.vm.machine import C_CODE, Machine
+from structs.evilvm import DATA_STRUCTS
+from structs.ruby26 import T_DATA
+
+if TYPE_CHECKING:
+    from evilpy.cext.runtime import Runtime
+
+RUBY_DEFAULT_FREE = -1
+
+
+class DataType(NamedTuple):
+    """The start of an rb_data_type_t."""
+
+    name: int
+    dmark: int
+    dfree: int
+    dsize: int
+
+
+def data_type(vm: Machine, wrapper: Value) -> DataType:
+    """An untyped RData has its two functions in the slot, where an RTypedData has its type and a 1."""
+    first, second = vm.RData_type[wrapper], vm.RData_typed_flag[wrapper]
+    if not has_type(vm, wrapper, T_DATA) or first in DATA_STRUCTS:  # an edit has put something else in the slot
+        return DataType(0, 0, 0, 0)
+    return DataType(*read_words(first, len(DataType._fields))) if second == 1 else DataType(0, first, second, 0)
+
+
+class Holdings:
+    def __init__(self, runtime: Runtime) -> None:
+        self.runtime = runtime
+        self.vm = vm = runtime.vm
+        self.registered: set[int] = set()  # the addresses of C variables
+        self.wrappers: dict[Value, Extension] = {}
+        self._unmarked: set[Value] | None = None  # in this collection
+        self._unreached = array("q")
+        self._garbage: deque[tuple[Extension, int, int]] = deque()
+        vm.collector.root_sources.append(self._mark)
+        vm.collector.weak_holders.append(self._drop_dead)
+        vm.before_switch.append(self._keep_locals)
+        atexit.register(self._free_all)
+
+    def collect_if_due(self) -> None:
+        if self._unmarked is None:
+            self.vm.collector.at_safepoint()
+            self._free_garbage()
+
+    def _locals(self) -> list[int]:
+        """Any word of a C stack that looks like an object counts as one, as in CRuby."""
+        return [word for call in running_calls() if call.vm is self.vm for word in call.stack_words()]
+
+    def _keep_locals(self) -> None:
+        """The stack of a paused fiber is moved aside, so it is read before that."""
+        self.vm.handles += self._locals()
+
+    def _mark(self) -> None:
+        mark, runtime = self.vm.collector.mark, self.runtime
+        if self._unmarked is None:
+            self._unmarked, self._unreached = set(self.wrappers), array("q", self.wrappers)
+            mark(self._locals())
+            mark(map(read_word, self.registered))
+            mark((runtime.error_info, *(getattr(runtime.caught, name, 0) for name in ("exception", "value"))))
+        if self._unreached:
+            left = runtime.extensions[0].partition(*self._unreached.buffer_info())
+            reached = self._unreached[left:].tolist()
+            del self._unreached[left:]
+            # A wrapper that another one marks is followed at once, or a list of them would take a round for each.
+            for wrapper in reached:
+                if wrapper in self._unmarked:
+                    self._unmarked.remove(wrapper)
+                    held = self.held_by(wrapper)
+                    mark(held)
+                    reached += self._unmarked.intersection(held)
+
+    def held_by(self, wrapper: Value) -> list[Value]:
+        """What the wrapper's mark function marks."""
+        dmark, data, extension = data_type(self.vm, wrapper).dmark, self.vm.RData_data[wrapper], self.wrappers[wrapper]
+        if not (dmark and data):
+            return []
+        link = extension.link
+        had_run, link.marked_count = link.has_run, 0
+        extension.invoke(dmark, 0, data, 0, b"")
+        link.has_run, self.vm.pending_unwind = had_run, None  # marking changes nothing that an undo would miss
+        return read_words(link.marked, link.marked_count)
+
+    def _drop_dead(self) -> None:
+        dead, self._unmarked = self._unmarked or (), None
+        for wrapper in sorted(dead):
+            self._discard(wrapper)
+        if self._garbage:
+            self.vm.postponed.append(self._free_garbage)
+
+    def _discard(self, wrapper: Value) -> None:
+        extension = self.wrappers.pop(wrapper)
+        dfree, data = data_type(self.vm, wrapper).dfree, self.vm.RData_data[wrapper]
+        self.vm.effects.add(C_CODE)
+        if dfree and data:
+            self._garbage.append((extension, dfree, data))
+
+    def _free_garbage(self) -> None:
+        """After the sweep, so that a free function may use the API."""
+        while self._garbage:
+            extension, dfree, data = self._garbage.popleft()
+            if dfree == RUBY_DEFAULT_FREE:
+                dfree = extension.exports.default_free
+            Call(extension, role="a free function").run(dfree, data)
+
+    def _free_all(self) -> None:
+        """As CRuby does when it exits, since a free function may have a file to flush."""
+        self.runtime.watchers, self.vm.collector.stress, self.vm.collector.enabled = [], False, False
+        for wrapper in list(self.wrappers):
+            self._discard(wrapper)
+        with suppress(Unwind):
+            self._free_garbage()

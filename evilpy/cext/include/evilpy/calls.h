@@ -1,0 +1,33 @@
+/* Arguments, blocks and exceptions. */
+#define RUBY_METHOD_FUNC(function) ((VALUE (*)(ANYARGS))(function))
+#define UNLIMITED_ARGUMENTS (-1)
+#define RB_NO_KEYWORDS 0
+#define RB_PASS_KEYWORDS 1
+#define RB_PASS_CALLED_KEYWORDS (rb_keyword_given_p() != 0)
+#define RB_SCAN_ARGS_PASS_CALLED_KEYWORDS 0
+#define RB_SCAN_ARGS_KEYWORDS 1
+#define RB_SCAN_ARGS_LAST_HASH_KEYWORDS 3
+
+EVILPY_INLINE int rb_check_arity(int argc, int least, int most)
+{
+    if (argc < least || (most != UNLIMITED_ARGUMENTS && argc > most)) rb_error_arity(argc, least, most);
+    return argc;
+}
+
+#define rb_rescue2(body, data, handler, ...) evilpy_rescue2((evilpy_function)(body), data, (evilpy_function)(handler), __VA_ARGS__)
+
+#define SIZED_ENUMERATOR(object, argc, argv, size) \
+    rb_enumeratorize_with_size(object, ID2SYM(rb_frame_this_func()), argc, argv, size)
+#define RETURN_SIZED_ENUMERATOR(object, argc, argv, size) \
+    do { if (!rb_block_given_p()) return SIZED_ENUMERATOR(object, argc, argv, size); } while (0)
+#define RETURN_ENUMERATOR(object, argc, argv) RETURN_SIZED_ENUMERATOR(object, argc, argv, 0)
+
+#define ruby_verbose rb_gv_get("$VERBOSE")
+#define ruby_debug rb_gv_get("$DEBUG")
+#define rb_stdin rb_gv_get("$stdin")
+#define rb_stdout rb_gv_get("$stdout")
+#define rb_stderr rb_gv_get("$stderr")
+
+/* There is one Ractor, so every extension is safe in it. */
+EVILPY_INLINE void rb_ext_ractor_safe(bool is_safe) { (void)is_safe; }
+#define RB_EXT_RACTOR_SAFE rb_ext_ractor_safe

@@ -1,0 +1,2 @@
+/* Everything that CRuby declares here is in ruby.h. */
+#include "../ruby.h"

@@ -1,0 +1,232 @@
+"""How the C API is written in Python. A function's annotations give its C declaration and convert its arguments.
+
+    @api
+    def rb_ary_push(vm: Machine, array: MutableArray, item: Value) -> Value: ...
+
+- The first parameter is `vm: Machine`, or `call: Call` for a function that needs the running C method or its extension.
+- An annotation may stand for two C parameters: `Buffer` is a pointer and a length, and `Values` a count and a pointer.
+- `@constructor` is `@api` for a function that may collect before it starts, as one that allocates does in CRuby.
+- `forward` declares the functions that are nothing but a method of the core library.
+- A name that starts with `evilpy_` is the slow half of a macro, or serves the shim.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import struct
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeAlias
+
+from evilpy.cext.core_methods import call_core, call_kernel
+from evilpy.cext.link import read_bytes, read_words
+from evilpy.heap.errors import Raise
+from evilpy.heap.heap import Value
+from evilpy.heap.kernel import Function
+from evilpy.heap.pages import is_object
+from evilpy.heap.strings import str_ptr
+from evilpy.heap.values import has_type, is_immediate, signed
+from evilpy.model.hierarchy import is_module
+from evilpy.vm.conversions import check_frozen, describe, to_str
+from evilpy.vm.machine import Machine
+from structs.ruby26 import T_ARRAY, T_HASH, T_STRING, Qfalse, Qtrue
+
+if TYPE_CHECKING:
+    from evilpy.cext.boundary import Call
+
+ENCODING, FUNCTION = "rb_encoding *", "evilpy_function"
+
+
+class CType(NamedTuple):
+    """`argument` gets the Call and a word for each C parameter, and `result` the Call and what Python returned."""
+
+    c_types: tuple[str, ...]
+    argument: Callable[..., Any] | None = None
+    result: Callable[[Call, Any], Any] | None = None
+
+
+def alive(call: Call, value: Value) -> Value:
+    if is_immediate(value) or is_object(call.vm, value):
+        return value
+    raise call.runtime.mistakes.not_an_object(call, value)
+
+
+def wrong_type(vm: Machine, value: Value, expected: str) -> Raise:
+    return Raise("TypeError", f"wrong argument type {describe(vm, value)} (expected {expected})")
+
+
+def _typed(kind: int, name: str, is_changed: bool = False) -> CType:
+    """CRuby would trust the caller, and crash."""
+
+    def check(call: Call, value: Value) -> Value:
+        if not has_type(call.vm, alive(call, value), kind):
+            raise wrong_type(call.vm, value, name)
+        return check_frozen(call.vm, value) if is_changed else value
+
+    return CType(("VALUE",), check)
+
+
+def _module(call: Call, value: Value) -> Value:
+    if not is_module(call.vm, alive(call, value)):
+        raise wrong_type(call.vm, value, "Class")
+    return value
+
+
+def _c_bytes(call: Call, pointer: int) -> bytes:
+    if not pointer:
+        raise Raise("ArgumentError", "NULL pointer given")
+    return ctypes.string_at(pointer)
+
+
+def _c_text(call: Call, pointer: int) -> str:
+    return _c_bytes(call, pointer).decode(errors="surrogateescape")
+
+
+def _lasting_text(call: Call, text: str) -> int:
+    """The name of an ID lasts as long as the heap."""
+    vm = call.vm
+    return vm.memory.base + str_ptr(vm, vm.symbol_string(vm.id_symbol(vm.intern(text))))
+
+
+def _buffer(call: Call, pointer: int, size: int) -> bytes:
+    if size < 0:
+        raise Raise("ArgumentError", "negative string size (or size too big)")
+    if size > call.vm.limit:
+        raise Raise("NoMemoryError", "failed to allocate memory")
+    return read_bytes(pointer, size) if pointer else bytes(size)
+
+
+def _values(call: Call, count: int, pointer: int) -> list[Value]:
+    if count < 0:
+        raise Raise("ArgumentError", "negative array size (or size too big)")
+    return [alive(call, value) for value in read_words(pointer, count)]
+
+
+def _id_name(call: Call, name: int) -> str:
+    return call.vm.id_name(name)
+
+
+# A VALUE that is not checked: what C passes along to its own callbacks can be any word.
+Word: TypeAlias = Annotated[int, CType(("VALUE",))]
+Truth: TypeAlias = Annotated[bool, CType(("VALUE",), None, lambda call, truth: Qtrue if truth else Qfalse)]
+Mutable: TypeAlias = Annotated[Value, CType(("VALUE",), lambda call, value: check_frozen(call.vm, alive(call, value)))]
+Module: TypeAlias = Annotated[Value, CType(("VALUE",), _module)]
+String: TypeAlias = Annotated[Value, _typed(T_STRING, "String")]
+ToString: TypeAlias = Annotated[Value, CType(("VALUE",), lambda call, value: to_str(call.vm, alive(call, value)))]
+Array: TypeAlias = Annotated[Value, _typed(T_ARRAY, "Array")]
+Hash: TypeAlias = Annotated[Value, _typed(T_HASH, "Hash")]
+MutableString: TypeAlias = Annotated[Value, _typed(T_STRING, "String", is_changed=True)]
+MutableArray: TypeAlias = Annotated[Value, _typed(T_ARRAY, "Array", is_changed=True)]
+MutableHash: TypeAlias = Annotated[Value, _typed(T_HASH, "Hash", is_changed=True)]
+Id: TypeAlias = Annotated[int, CType(("ID",))]
+IdName: TypeAlias = Annotated[str, CType(("ID",), _id_name, lambda call, name: call.vm.intern(name))]
+NameId: TypeAlias = Annotated[int, CType(("const char *",), lambda call, text: call.vm.intern(_c_text(call, text)))]
+Int: TypeAlias = Annotated[int, CType(("int",))]
+Long: TypeAlias = Annotated[int, CType(("long",))]
+Unsigned: TypeAlias = Annotated[int, CType(("unsigned long",), None, lambda call, number: signed(number))]
+Encoding: TypeAlias = Annotated[int, CType((ENCODING,))]  # its index, or -1 for a null result
+Buffer: TypeAlias = Annotated[bytes, CType(("const char *", "long"), _buffer)]
+Values: TypeAlias = Annotated[list[Value], CType(("int", "const VALUE *"), _values)]
+LongValues: TypeAlias = Annotated[list[Value], CType(("long", "const VALUE *"), _values)]
+Callback: TypeAlias = Annotated[int, CType((FUNCTION,))]
+Pointer: TypeAlias = Annotated[int, CType(("const void *",))]
+CharPointer: TypeAlias = Annotated[int, CType(("char *",))]
+ValuePointer: TypeAlias = Annotated[int, CType(("VALUE *",))]
+IntPointer: TypeAlias = Annotated[int, CType(("int *",))]
+LongPointer: TypeAlias = Annotated[int, CType(("long *",))]
+
+PLAIN_TYPES = {
+    "Value": CType(("VALUE",), alive),
+    "None": CType(("void",), None, lambda call, nothing: 0),
+    "NoReturn": CType(("void",)),
+    "bool": CType(("int",)),
+    "float": CType(("double",)),
+    "bytes": CType(("const char *",), _c_bytes),
+    "str": CType(("const char *",), _c_text, _lasting_text),
+    "str | None": CType(
+        ("const char *",),
+        lambda call, pointer: _c_text(call, pointer) if pointer else None,
+        lambda call, text: 0 if text is None else _lasting_text(call, text),
+    ),
+}
+CODES = {"double": "d", "unsigned long": "Q"}
+
+
+def _c_type(annotation: str) -> CType:
+    found: CType = PLAIN_TYPES.get(annotation) or globals()[annotation].__metadata__[0]
+    return found
+
+
+class ApiFunction:
+    def __init__(
+        self, names: tuple[str, ...], function: Callable[..., Any], annotations: dict[str, str], collects: bool = False
+    ) -> None:
+        self.name, *self.synonyms = names
+        self.function = function
+        self.collects = collects
+        self.takes_call = "call" in annotations
+        self.never_returns = annotations["return"] == "NoReturn"
+        *self.parameters, self.result = map(_c_type, list(annotations.values())[1:])
+        self.c_types = [c_type for parameter in self.parameters for c_type in parameter.c_types]
+
+    @cached_property
+    def words(self) -> struct.Struct:
+        return struct.Struct("<" + "".join(CODES.get(c_type, "q") for c_type in self.c_types))
+
+    @cached_property
+    def outcome(self) -> struct.Struct:
+        return struct.Struct("<qd" if self.result.c_types == ("double",) else "<qq")
+
+    def convert(self, call: Call, words: tuple[Any, ...]) -> list[Any]:
+        arguments, position = [], 0
+        for c_types, argument, _ in self.parameters:
+            if len(c_types) == 1:
+                arguments.append(argument(call, words[position]) if argument else words[position])
+            elif argument:
+                arguments.append(argument(call, words[position], words[position + 1]))
+            position += len(c_types)
+        return arguments
+
+
+DECLARED: list[ApiFunction] = []
+
+
+def declare(*synonyms: str, collects: bool = False) -> Callable[[Function], Function]:
+    def add(function: Function) -> Function:
+        DECLARED.append(ApiFunction((function.__name__, *synonyms), function, function.__annotations__, collects))
+        return function
+
+    return add
+
+
+api = declare()
+constructor = declare(collects=True)
+ANY_COUNT = -1
+
+
+def forward(owner: str, count: int, **methods: str) -> None:
+    """`VALUE name(VALUE self, VALUE...)` with `count` arguments, or `VALUE name(int argc, VALUE *argv, VALUE self)`."""
+    parameters = ["Values", "Value"] if count == ANY_COUNT else ["Value"] * (count + 1)
+    annotations = {"vm": "Machine", **{f"_{index}": kind for index, kind in enumerate(parameters)}, "return": "Value"}
+    for name, method in methods.items():
+        function = partial(_forward_list if count == ANY_COUNT else _forward, owner, method)
+        DECLARED.append(ApiFunction((name,), function, annotations))
+
+
+def forward_kernel(**functions: str) -> None:
+    """`VALUE name(VALUE)`, for a function of Kernel with one argument."""
+    for name, method in functions.items():
+        annotations = {"vm": "Machine", "argument": "Value", "return": "Value"}
+        DECLARED.append(ApiFunction((name,), partial(_forward_kernel, method), annotations))
+
+
+def _forward_kernel(method: str, vm: Machine, argument: Value) -> Value:
+    return call_kernel(vm, method, argument)
+
+
+def _forward(owner: str, method: str, vm: Machine, receiver: Value, *arguments: Value) -> Value:
+    return call_core(vm, owner, method, receiver, *arguments)
+
+
+def _forward_list(owner: str, method: str, vm: Machine, arguments: list[Value], receiver: Value) -> Value:
+    return call_core(vm, owner, method, receiver, *arguments)
