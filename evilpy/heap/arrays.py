@@ -308,6 +308,8 @@ def _make_shared(heap: Heap, array: Value) -> Value:
 @kernel
 def ary_replace(heap: Heap, array: Value, source: Value, start: int, length: int) -> Value:
     """Makes `array` hold a range of another array, which the caller has checked, without copying a long one."""
+    if heap.tampered:
+        verify_array(heap, array)
     if length <= RARRAY_EMBED_LEN_MAX:
         pointer = ary_ptr(heap, source) + start * WORD
         _leave_root(heap, array)

@@ -1,17 +1,21 @@
-"""Hash codes and key equality. Immediates, strings and flat arrays of them are settled here; other keys are asked."""
+"""Hash codes and key equality. Immediates, floats, strings and flat arrays are settled here; other keys are asked."""
 
 from __future__ import annotations
 
 from evilpy.heap.arrays import ary_len, ary_ptr
 from evilpy.heap.heap import STATE, WORD, Heap, Value
 from evilpy.heap.kernel import kernel
+from evilpy.heap.numbers import encode_flonum, float_value, is_float
 from evilpy.heap.strings import str_equal, str_len, str_ptr
 from evilpy.heap.values import has_type, is_immediate
 from structs.evilvm import BASIC_OPERATORS
-from structs.ruby26 import REDEFINED_OP_BITS, T_ARRAY, T_STRING, T_SYMBOL
+from structs.layout import offsetof
+from structs.ruby26 import REDEFINED_OP_BITS, T_ARRAY, T_STRING, T_SYMBOL, RFloat
 
 CODE_MASK = 0xFFFFFFFF
 GOLDEN_RATIO = 0x61C8864680B583EB
+ZERO = encode_flonum(0.0)
+FLOAT_BITS = offsetof(RFloat, "float_value")
 HASH_REDEFINED = STATE + BASIC_OPERATORS.index("HASH") * 2
 ARRAY_BIT = 1 << REDEFINED_OP_BITS["Array"]
 
@@ -90,7 +94,7 @@ def _is_flat_key(heap: Heap, key: Value) -> bool:
 @kernel
 def is_plain_key(heap: Heap, key: Value) -> bool:
     """Whether any_hash knows the code without a call."""
-    return _is_own_identity(heap, key) or is_plain_string(heap, key) or _is_flat_key(heap, key)
+    return _is_own_identity(heap, key) or is_plain_string(heap, key) or is_float(heap, key) or _is_flat_key(heap, key)
 
 
 @kernel
@@ -99,6 +103,8 @@ def any_hash(heap: Heap, key: Value) -> int:
         return mix(key)
     if is_plain_string(heap, key):
         return str_hash(heap, key)
+    if is_float(heap, key):
+        return mix(ZERO if float_value(heap, key) == 0.0 else heap.word[key + FLOAT_BITS])  # -0.0 finds 0.0
     if _is_flat_key(heap, key):
         return _flat_array_hash(heap, key)
     return heap.call_hash(key) & CODE_MASK
@@ -106,7 +112,9 @@ def any_hash(heap: Heap, key: Value) -> int:
 
 @kernel
 def are_plainly_eql(heap: Heap, key: Value, other: Value) -> bool:
-    """Whether two different objects are strings or flat arrays with the same contents."""
+    """Whether two different objects are floats, strings or flat arrays with the same contents."""
+    if is_float(heap, key):
+        return is_float(heap, other) and float_value(heap, key) == float_value(heap, other)
     if _is_flat_key(heap, key):
         return _is_flat_key(heap, other) and _are_flat_eql(heap, key, other)
     return _are_equal_strings(heap, key, other)

@@ -1,4 +1,4 @@
-"""What inner loops ask of the collections is done by Ruby and kernels alone, so machine code never needs Python."""
+"""What inner loops ask of the core library is done by Ruby and kernels alone, so machine code never needs Python."""
 
 import sys
 
@@ -24,7 +24,7 @@ class Cell
 end
 NUMBERS = Array.new(100) { |i| i * 37 % 100 }
 ELEMENTS = [NUMBERS, NUMBERS.map { _1 + 0.5 }, NUMBERS.map(&:to_s), NUMBERS.map { :"name#{_1}" }]
-KEYS = [1, 2.5, "three", :four, [5, 6], [[7], [8]], Object.new, Cell.new(9), Point.new(1, 2), Pair.new(1, 2)]
+KEYS = [1, 2.5, 1e300, "three", :four, [5, 6], [[7], [8]], Object.new, Cell.new(9), Point.new(1, 2), Pair.new(1, 2)]
 Set
 """
 
@@ -45,7 +45,7 @@ LOOPS = [
     "h = {}; KEYS.each { |k| h[k] = 1; h[k]; h.fetch(k); h.key?(k) }; KEYS.each { |k| h.delete(k); h.fetch(k, 0) }",
     "h = Hash.new(0); 2.times { h[Cell.new(1)] += 1; h[Point.new(1, 2)] += 1 }",
     "h = Hash.new(0); NUMBERS.each { h[_1] += 1 }; h.each { _2 }; h.map { _2 }; h.keys; h.values; h.any? { _2 }",
-    "h = {a: 1, b: 2}; h.merge(h).select { _2 }.transform_values { _1 }.sort_by { _2 }; h.dup.shift; h.dig(:a)",
+    "h = {a: 1, b: 2}; h.merge(h).select { _2 }.transform_values { _1 }.sort_by { _2 }; h.dup.shift; h.first",
     "LISTS.clear; NUMBERS.each { LISTS[_1 % 7] << _1 }",
     "ELEMENTS.each { |a| a.tally; a.group_by { _1 } }",
     "r = (1..20); r.each {}; r.step(3) {}; r.include?(4); r === 4; r.inject(0) { _1 + _2 }; r.map { _1 }; r.to_a",
@@ -53,6 +53,18 @@ LOOPS = [
     "point = Point.new(1, 2); point.x += point.y; point == Point.new(3, 2); point[:x]",
     "Pair.new(left: 1, right: 2).left; Pair.new(1, 2) == Pair.new(1, 2)",
     "s = Set.new; KEYS.each { s << _1; s.add?(_1); s.include?(_1) }; s.each {}; KEYS.each { s.delete(_1) }",
+    "[7, -2.5].each { |x| [3, 1.5].each { |y| %i[+ - * / % < <= > >= == <=> divmod fdiv div].each { x.send(_1, y) } } }",
+    "[7, 2.5].each { |x| x.abs; -x; x.to_f; x.to_i; x.floor; x.ceil; x.round; x.truncate; x**2; x**0.5; x.hash }",
+    "[7, 2.5].each { |x| x.zero?; x.positive?; x.clamp(1, 5); x.clamp(1..5); x.between?(1, 5); x.eql?(x); Float(x) }",
+    "7 & 3 | 8 ^ 5; ~7 << 3 >> 1; 7[1]; 7.even?; 7.odd?; 7.bit_length; 7.pow(9, 11); 12.gcd(9); 4.lcm(6); 7.pred",
+    "(-75).to_s; 75.to_s(2); 65.chr; 200.chr; 75.digits; Integer.sqrt(75); Integer(7); 2.675.round(2); 2.5.nan?",
+    "3.times {}; 1.upto(3) {}; 3.downto(1) {}; 1.step(9, 2) {}; 9.step(1, -2) {}; 0.0.step(1.0, 0.25) {}",
+    "%i[sqrt cbrt sin cos tan asin acos atan tanh exp log log2 log10 erf].each { Math.send(_1, 0.5) }",
+    "Math.log(8, 2); Math.hypot(3, 4); Math.atan2(1, 2); Math.sqrt(2)",
+    "rand; rand(6); rand(1..6); Random.rand(2.5); (@random ||= Random.new(1)).rand(100); @random.rand",
+    "o = Cell.new(1); o.is_a?(Cell); Cell === o; o === o; o.nil?; o.equal?(o); o.class; o != 1; !o; o.instance_of?(Cell)",
+    "o = Object.new; o.hash; o.dup; o.clone; o.tap {}; o.then {}; o.freeze.frozen?; o.object_id; o.itself",
+    "loop { break }; block_given?; proc { 1 }.call; lambda { 1 }.call; Rational(1, 3) + Rational(1, 2)",
 ]
 
 

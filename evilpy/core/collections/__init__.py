@@ -1,8 +1,8 @@
 """Array, Hash, Range, Enumerable and their kin."""
 
 FEATURES = (
-    *("spans", "comparing", "array", "array_iteration", "array_sets", "sorting", "hash", "enumerable", "slicing"),
-    *("range", "steps", "struct", "enumerator"),
+    *("spans", "comparing", "array", "array_iteration", "array_sets", "sorting", "hash", "hash_entries"),
+    *("enumerable", "slicing", "range", "steps", "struct", "enumerator"),
 )
 LIBRARIES = {
     "set": ("set",),

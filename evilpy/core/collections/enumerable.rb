@@ -129,6 +129,7 @@ module Enumerable
 
   def first(count = Primitive.undefined)
     return RubyVM::Enumerables.take(self, count) unless Primitive.is_undefined(count)
+    return RubyVM::Hashes.find(self) { true } if RubyVM::Hashes.iterates_plainly?(self)
     each { |*values| return Primitive.values_pack(values) }
     nil
   end

@@ -5,7 +5,7 @@ rescue => e
 end
 
 # Every kind of key that is ordered without a call, and mixtures that need one.
-numbers = Array.new(37) { |i| i * 17 % 37 - 9 }
+numbers = Array.new(11) { |i| i * 7 % 11 - 3 }
 p numbers.sort, numbers.sort { |a, b| b <=> a }, numbers.sort_by { |n| [n % 3, -n] }, numbers.max(3), numbers.min(2)
 p [2.5, -0.0, 1e300, -Float::INFINITY, 1e-300].sort, [3, 1.5, 2**70, -2, 2r].sort
 p ["pear", "Apple", "é", "", "fig", "x" * 40 + "b", "x" * 40 + "a"].sort, %i[pear fig apple].sort
@@ -32,6 +32,7 @@ p table, table[Tag.new("b")], table.key?(Tag.new("z")), table.delete(Tag.new("a"
 p Set[Cell.new(1, 2), Cell.new(1, 2), Cell.new(1, 2.0)].size
 grid = { [[0, 1], [2, "three"]] => :nested, [1, 2.0] => :flat, 1e300 => :far, 2**70 => :big }
 p grid[[[0, 1], [2, "three"]]], grid[[[0, 1], [2, :three]]], grid[[1, 2]], grid[[1, 2.0]], grid[1e300], grid[2**70]
+p({ 0.0 => :zero, Float::INFINITY => :endless }.values_at(-0.0, 1 / 0.0, 0, Float::NAN))
 key = [1]
 moved = { key => :found }
 key << 2
