@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import mmap
 import struct
+import sys
 from typing import Any, NamedTuple, TypeAlias
 
 from structs.c import Struct
@@ -15,6 +16,8 @@ Column: TypeAlias = "memoryview[int]"
 
 # Past the end, so that a field of a struct at the last address is still inside the reservation.
 SLACK = 1 << 16
+# Linux's. Without it neighbouring reservations merge into one that exceeds the memory, and fork refuses to copy that.
+MAP_NORESERVE = 0x4000
 
 
 class Access(NamedTuple):
@@ -47,7 +50,10 @@ class Memory:
 
     def __init__(self, size: int) -> None:
         self.size = size
-        self.bytes = mmap.mmap(-1, size + SLACK, access=mmap.ACCESS_COPY)
+        if sys.platform == "linux":
+            self.bytes = mmap.mmap(-1, size + SLACK, flags=mmap.MAP_PRIVATE | MAP_NORESERVE)
+        else:
+            self.bytes = mmap.mmap(-1, size + SLACK, access=mmap.ACCESS_COPY)
         self.buffer = (ctypes.c_ubyte * size).from_buffer(self.bytes)
         self.base = ctypes.addressof(self.buffer)
         self.accesses: dict[int, Access] = {}
