@@ -19,3 +19,10 @@ class Shown:
         from evilpy.ui.views import compose
 
         return to_html(compose(self))
+
+    def to_svg(self) -> str:
+        """A picture for a slide or a page: the view's figure if it has one, and else what a terminal shows."""
+        from evilpy.ui.terminal import to_svg
+        from evilpy.ui.views import compose
+
+        return to_svg(compose(self))

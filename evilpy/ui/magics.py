@@ -28,7 +28,7 @@ class Error(Exception):
 
     def _render_traceback_(self) -> list[str]:
         first, *rest = str(self).split("\n")
-        return [f"\x1b[31m{first}\x1b[0m", *rest]
+        return [f"\x1b[1m{first}\x1b[0m", *rest]
 
 
 def _shown(reply: Reply) -> object:

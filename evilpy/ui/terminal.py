@@ -48,8 +48,8 @@ def to_svg(document: Document) -> str:
     """The document's figure, or else a picture of what a terminal shows."""
     if figure := next((part for part in document if isinstance(part, Figure)), None):
         return figure.svg()
-    drawn = list(_lines(Console(file=io.StringIO(), width=PICTURE_WIDTH, force_jupyter=False), document, 0))
-    width = max((line.cell_len for line in drawn), default=1)
+    drawn = list(_lines(Console(file=io.StringIO(), width=PICTURE_WIDTH, force_jupyter=False), document, 1))
+    width = max((line.cell_len for line in drawn), default=0) + 1
     console = Console(file=io.StringIO(), width=width, record=True, force_jupyter=False)
     console.print(Text("\n").join(drawn), soft_wrap=True)
     return console.export_svg(title="", theme=PICTURE_THEME, code_format=PICTURE, unique_id="evilpy")

@@ -9,19 +9,22 @@ from collections.abc import Iterable
 
 import click
 
+from evilpy.evil import lvalues
 from evilpy.inspection import layouts, names, parts
 from evilpy.ui.reader import find_verb
 from evilpy.ui.session import Session
 from evilpy.ui.verbs import VERBS
 from evilpy.ui.verbs.table import FORMS
+from structs import ruby26
+from structs.c import Pointer
+from structs.layout import members
 
 KEYWORDS = "alias begin case class def defined? else elsif end ensure false module nil rescue return self super true"
 KEYWORDS += " unless until when while yield"
 LITERALS = {'"': "String", "'": "String", "]": "Array", "}": "Hash"}
-WORD = re.compile(r"(?:--|[@$])?[\w-]*[?!]?$")
 RECEIVER = re.compile(r"""(?<![\w.@$:])([@$]?\w+(?:::\w+)*)((?:\.\w+)*)(\.|::)$|(["'\]}])\.$""")
-# Calls that only look, and so may be made to see what comes after them. After `internal`, so may any field.
-HARMLESS = re.compile(r"(\.(class|actual_class|superclass|actual_superclass))*(\.internal(\.\w+)*)?")
+# Calls that only look, and so may be made to see what comes after them.
+HARMLESS = re.compile(r"(\.(class|actual_class|superclass|actual_superclass))*")
 
 
 def completions(session: Session, line: str) -> tuple[str, list[str]]:
@@ -50,7 +53,7 @@ def _operands(session: Session, line: str) -> tuple[str, Iterable[str]] | None:
 
 
 def _ruby(session: Session, line: str) -> tuple[str, Iterable[str]]:
-    start = re.search(r"[@$]?\w*[?!]?$", line)[0]  # type: ignore[index]
+    start = re.findall(r"[@$]?\w*[?!]?$", line)[0]
     before = line.removesuffix(start)
     if before.endswith((".", "::")):
         return start, _members(session, before)
@@ -76,15 +79,34 @@ def _members(session: Session, before: str) -> Iterable[str]:
     if literal:
         links = session.inspector.chain(LITERALS[literal]).instance_links
         return [method.name for link in links for method in link.methods if method.visibility == "public"]
+    calls, internal, path = calls.partition(".internal")
     is_call = name[0].islower() and name != "self" and (session.attached or name not in session.evaluator.variables())
     if is_call or not HARMLESS.fullmatch(calls):
         return ()
     value = session.value(name + calls)
+    if internal:
+        return _fields(session, value, path.split(".")[1:])
     if separator == "::":
         return [
             key for key, _ in names.class_table(session.inspector.source.heap(), value, "const_tbl", parts.CONSTANTS)
         ]
     return _methods(session, value, private=False)
+
+
+def _fields(session: Session, value: int, path: list[str]) -> list[str]:
+    """The members that `internal` leads to along a path."""
+    with session.evaluator.vm.looking() as machine:
+        place = lvalues.slot_lvalue(machine, value)
+        for name in path:
+            place = lvalues.member(machine, place, name)
+            if name in ("klass", "super"):
+                place = lvalues.Lvalue(ruby26.RClass, int(lvalues.load(machine, place)))
+            elif isinstance(place.kind, Pointer):
+                place = lvalues.target(machine, place)
+        if not place.is_aggregate:
+            return []
+        live = [leaf.path.rpartition(".")[2] for leaf in lvalues.live_members(machine, place)]
+        return [name for name, _, _ in members(place.kind)] + live
 
 
 def _methods(session: Session, value: int, private: bool) -> list[str]:

@@ -8,7 +8,7 @@ from functools import singledispatch
 from evilpy.inspection.labels import counted
 from evilpy.inspection.results import Problem, Summary, Tally
 from evilpy.ui.document import Cell, Document, Line, Section, Span, Table, bad, byte_size, dim, lines, more, strong
-from evilpy.ui.figures.hues import type_hue
+from evilpy.ui.figures.hues import TYPE_MARKS, type_hue
 
 MOST_TALLIES = 20
 BAR_LENGTH = 20
@@ -20,7 +20,8 @@ def compose(result: object) -> Document:
 
 
 def label(summary: Summary) -> Span:
-    return Span(summary.label, type_hue(summary.type))
+    """The rarer types are red on a map, which in text would look like a fault."""
+    return Span(summary.label, type_hue(summary.type) if summary.type in TYPE_MARKS else "")
 
 
 def heading(title: str, *details: str) -> Line:
@@ -41,7 +42,9 @@ def tallies(title: str, entries: Mapping[str, Tally], key: str = "class", folded
         hue = type_hue(name) if name.startswith("T_") else "blue"
         rows.append([name, f"{tally.count:,}", f"{tally.bytes:,}", Span(bar, hue)])
     table = Table("<>>?", rows, (key, "count", "bytes", ""))
-    return [Section(strong(title), [table, *more(len(entries) - len(shown))], folded)] if rows else []
+    return (
+        [Section(strong(title), [table, *more(len(entries) - len(shown), "(--json has all)")], folded)] if rows else []
+    )
 
 
 @compose.register

@@ -110,7 +110,7 @@ def _page_map(result: PageMap) -> Document:
 def _turnover(diff: Diff) -> Document:
     nothing = Tally(0, 0)
     growth = {
-        name: diff.born.get(name, nothing).bytes - diff.died.get(name, nothing).bytes
+        name: diff.born.get(name, nothing).bytes - diff.died.get(name, nothing).bytes + diff.resized.get(name, 0)
         for name in diff.born | diff.died | diff.changed
     }
     rows: list[list[Cell]] = []
@@ -136,6 +136,8 @@ def _diff(diff: Diff) -> Document:
     if diff.survivors is not None:
         document += tallies("Born, and still there in the third", diff.survivors) or [Line("None of the born survive.")]
         document += [Section(strong("Who holds the survivors"), [holder_table(diff.holders)])] if diff.holders else []
+        growth = heading("Old objects that grew", "the bytes are the growth").content
+        document += [Section(growth, [holder_table(diff.growing)])] if diff.growing else []
         return document + notes(diff.notes)
     changes = [part for each in diff.changes if each.object.class_name for part in change(each)]
     unlisted = more(sum(tally.count for tally in diff.changed.values()) - len(changes), "(internal, or past the limit)")
