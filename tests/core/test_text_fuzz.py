@@ -56,7 +56,7 @@ def format_case(rng):
     values = rng.choice([values] * 7 + [["{a: 1}"]] + [NUMBERS[11:]] * ("*" not in template))
     call = 'format("{}", {})'.format(template.replace("#", r"\#").replace("\n", r"\n"), ", ".join(values))
     # Of two faults in one directive, either may be named.
-    return f"begin; {call}; rescue ArgumentError, TypeError, RangeError; :refused; end" if is_junk else call
+    return f"begin; {call}; rescue ArgumentError, TypeError, RangeError, KeyError; :refused; end" if is_junk else call
 
 
 def pack_directive(rng, letters):
@@ -149,14 +149,23 @@ def string_case(rng):
     return f"after(+{text(rng.choice([3, 8, 8, 50]))}) {{ |s| s.{call} }}"
 
 
-def disagreements(make_case, ruby, folder, count=CASES, seed=SEED):
+INTERPRETER = (sys.executable, "-m", "evilpy", "run")
+# Kernels then walk long strings themselves, as they do in machine code.
+WITHOUT_LIBRARY_CALLS = (
+    *(sys.executable, "-c"),
+    "from evilpy.heap import strings; from evilpy.ui.cli import main; strings.is_compiled = lambda: True; main()",
+    "run",
+)
+
+
+def disagreements(make_case, ruby, folder, count=CASES, seed=SEED, evilpy=INTERPRETER):
     rng = random.Random(seed)
     cases = [make_case(rng) for _ in range(count)]
     program = folder / "cases.rb"
     program.write_text(PRELUDE + "".join(f"show {{ {case} }}\n" for case in cases), encoding="utf-8")
     expected, actual = (
         subprocess.run([*command, program], capture_output=True, check=True, encoding="utf-8").stdout.split("\n")[:-1]
-        for command in ([ruby, "-Eutf-8"], [sys.executable, "-m", "evilpy", "run"])
+        for command in ([ruby, "-Eutf-8"], evilpy)
     )
     rows = zip(cases, expected, actual, strict=True)
     return [row for row in rows if row[1] != row[2] and not row[2].startswith("NotImplementedError")]
@@ -165,3 +174,7 @@ def disagreements(make_case, ruby, folder, count=CASES, seed=SEED):
 @pytest.mark.parametrize("make_case", [format_case, pack_case, unpack_case, regexp_case, string_case])
 def test_random_input_gets_the_answer_of_ruby(make_case, real_ruby, tmp_path):
     assert disagreements(make_case, real_ruby("4.0"), tmp_path) == []
+
+
+def test_kernels_give_the_same_answers_on_long_strings(real_ruby, tmp_path):
+    assert disagreements(string_case, real_ruby("4.0"), tmp_path, seed=SEED + 1, evilpy=WITHOUT_LIBRARY_CALLS) == []

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 from evilpy.core.numbers.parsing import strict_float, strict_integer
 from evilpy.core.text.characters import (
@@ -21,7 +22,7 @@ from evilpy.heap.hashes import hash_lookup
 from evilpy.heap.heap import Value
 from evilpy.heap.numbers import float_value, integer_value, is_integer
 from evilpy.heap.strings import incompatible_encodings, new_text, str_encoding
-from evilpy.heap.values import is_immediate, type_of
+from evilpy.heap.values import has_type
 from evilpy.vm.builtins import builtin
 from evilpy.vm.conversions import as_string, check_c_int, to_int, to_long, to_str, try_convert
 from evilpy.vm.machine import Machine
@@ -30,19 +31,20 @@ from structs.ruby26 import T_ARRAY, T_HASH, T_RATIONAL, T_STRING, Qnil, Qundef
 LARGEST_WIDTH = (1 << 31) - 1
 # A directive is any number of these, and then a letter. Ruby allows them in nearly any order.
 _PART = (
-    r"(?s)(?P<flag>[-+ #0])|(?P<position>[1-9][0-9]*)\$|(?P<width>[0-9]+|\*(?:[0-9]+\$)?)"
+    r"(?s)(?P<flags>[-+ #0])|(?P<position>[1-9][0-9]*)\$|(?P<width>[0-9]+|\*(?:[0-9]+\$)?)"
     r"|\.(?P<precision>\*(?:[0-9]+\$)?|[0-9]*)|(?P<name><[^>]*>|\{[^}]*\})|(?P<letter>.?)"
 )
 
 
-@dataclass
-class Directive:
-    letter: str = ""
+class Directive(NamedTuple):
+    """Its parts as they are written. A width or a precision is digits, `*` or `*N$`."""
+
+    letter: str
     flags: str = ""
-    width: int | None = None
-    precision: int | None = None
-    value: Value = Qundef
-    name: str = ""
+    width: str | None = None
+    precision: str | None = None
+    position: str | None = None
+    name: str | None = None
 
 
 def _refuse(message: str) -> Raise:
@@ -93,7 +95,6 @@ class Arguments:
         return value
 
     def size(self, text: str, what: str) -> int:
-        """A width or a precision: digits, `*` or `*N$`."""
         if not text.startswith("*"):
             return _bounded(text, what)
         value = self.next() if text == "*" else self.numbered(_bounded(text[1:-1], "val"))
@@ -107,44 +108,34 @@ def _bounded(digits: str, what: str) -> int:
     return int(digits)
 
 
-def _read_directive(template: str, position: int, arguments: Arguments) -> tuple[Directive, int]:
+def _read_directive(template: str, position: int) -> tuple[Directive, int]:
     if position == len(template):
         raise _refuse("incomplete format specifier; use %% (double %) instead")
-    directive, has_precision = Directive(), False
+    parts: dict[str, str] = {}
     for part in re.compile(_PART).finditer(template, position):
-        kind, text = part.lastgroup, part[part.lastindex or 0]
-        if kind in ("flag", "width") and has_precision:
-            raise _refuse(f"{kind} after precision")
-        if kind in ("flag", "width") and directive.width is not None:
-            raise _refuse("flag after width" if kind == "flag" else "width given twice")
+        kind, text = part.lastgroup or "", part[part.lastindex or 0]
+        _check_order(kind, text, parts)
         if kind in ("width", "precision") and not text.endswith("$") and part.end() == len(template):
             _bounded(text.lstrip("*"), kind)
             raise _refuse("malformed format string - %*[0-9]")
-        match kind:
-            case "flag":
-                directive.flags += text
-            case "width":
-                width = arguments.size(text, "width")
-                directive.width, directive.flags = abs(width), directive.flags + "-" * (width < 0)
-            case "precision" if has_precision:
-                raise _refuse("precision given twice")
-            case "precision":
-                precision, has_precision = arguments.size(text, "precision"), True
-                directive.precision = precision if precision >= 0 else None
-            case "position" if directive.value != Qundef:
-                raise _refuse(f"value given twice - {text}$")
-            case "position":
-                directive.value = arguments.numbered(_bounded(text, "width"))
-            case "name" if directive.name:
-                raise _refuse(f"named{text} after <{directive.name}>")
-            case "name":
-                directive.name, directive.value = text[1:-1], arguments.named(text)
+        parts[kind] = parts.get(kind, "") + text
         if kind == "letter" or text.startswith("{"):
-            directive.letter = text if kind == "letter" else "s"
             break
-    if directive.letter == "%" and (directive.flags or has_precision or directive.width is not None):
+    _check_letter(parts.setdefault("letter", "s"))
+    if parts["letter"] == "%" and parts.keys() & {"flags", "width", "precision"}:
         raise _refuse("invalid format character - %")
-    return directive, part.end()
+    return Directive(**parts), part.end()
+
+
+def _check_order(kind: str, text: str, earlier: dict[str, str]) -> None:
+    if kind in ("flags", "width") and "precision" in earlier:
+        raise _refuse(f"{kind.removesuffix('s')} after precision")
+    if kind == "flags" and "width" in earlier:
+        raise _refuse("flag after width")
+    if kind == "name" and kind in earlier:
+        raise _refuse(f"named{text} after {earlier[kind]}")
+    if kind in earlier and kind != "flags":
+        raise _refuse(f"value given twice - {text}$" if kind == "position" else f"{kind} given twice")
 
 
 def _check_letter(letter: str) -> None:
@@ -152,6 +143,17 @@ def _check_letter(letter: str) -> None:
         raise _refuse("malformed name - unmatched parenthesis")
     if not letter or letter not in "%cspdiuxXobBfeEgGaA":
         raise _refuse("malformed format string" + f" - %{letter}" * (" " <= letter <= "~"))
+
+
+@lru_cache(maxsize=256)
+def _parsed(template: str) -> list[str | Directive]:
+    pieces: list[str | Directive] = []
+    position = 0
+    while (start := template.find("%", position)) >= 0:
+        pieces.append(template[position:start])
+        directive, position = _read_directive(template, start + 1)
+        pieces.append("%" if directive.letter == "%" else directive)
+    return [*pieces, template[position:]]
 
 
 class Formatter:
@@ -162,35 +164,35 @@ class Formatter:
         self.is_ascii = self.template.isascii()
 
     def run(self) -> Value:
-        pieces, position = [], 0
-        while (start := self.template.find("%", position)) >= 0:
-            pieces.append(self.template[position:start])
-            directive, position = _read_directive(self.template, start + 1, self.arguments)
-            _check_letter(directive.letter)
-            pieces.append("%" if directive.letter == "%" else self._converted(directive))
-        return new_text(self.vm, "".join(pieces) + self.template[position:], self.encoding)
+        pieces = [piece if isinstance(piece, str) else self._filled(piece) for piece in _parsed(self.template)]
+        return new_text(self.vm, "".join(pieces), self.encoding)
 
-    def _converted(self, directive: Directive) -> str:
-        vm, letter, flags, width = self.vm, directive.letter, directive.flags, directive.width or 0
-        value = self.arguments.next() if directive.value == Qundef else directive.value
-        check_size(vm, width if letter in "csp" else max(width, directive.precision or 0))
-        if letter == "c":
-            text = self._character(value)
-        elif letter in "sp":
-            text = self._text(as_string(vm, vm.call(value, "inspect") if letter == "p" else value))
-            text = text[: directive.precision]
-        elif letter in "diuxXobB":
-            text = format_integer(
-                integer_value(vm, strict_integer(vm, value)), letter, flags, width, directive.precision
-            )
-        elif letter == "f" and (
-            is_integer(vm, value) or (not is_immediate(value) and type_of(vm, value) == T_RATIONAL)
-        ):
-            top, bottom = (to_int(vm, vm.call(value, part)) for part in ("numerator", "denominator"))
-            text = format_ratio(top, bottom, flags, width, directive.precision)
-        else:
-            text = format_float(float_value(vm, strict_float(vm, value)), letter, flags, width, directive.precision)
+    def _filled(self, directive: Directive) -> str:
+        arguments, value = self.arguments, Qundef
+        if directive.position:
+            value = arguments.numbered(_bounded(directive.position, "width"))
+        if directive.name:
+            value = arguments.named(directive.name)
+        width = arguments.size(directive.width, "width") if directive.width else 0
+        precision = -1 if directive.precision is None else arguments.size(directive.precision, "precision")
+        flags, width = directive.flags + "-" * (width < 0), abs(width)
+        check_size(self.vm, width if directive.letter in "csp" else max(width, precision))
+        value = arguments.next() if value == Qundef else value
+        text = self._converted(value, directive.letter, flags, width, None if precision < 0 else precision)
         return text.ljust(width) if "-" in flags else text.rjust(width)
+
+    def _converted(self, value: Value, letter: str, flags: str, width: int, precision: int | None) -> str:
+        vm = self.vm
+        if letter == "c":
+            return self._character(value)
+        if letter in "sp":
+            return self._text(as_string(vm, vm.call(value, "inspect") if letter == "p" else value))[:precision]
+        if letter in "diuxXobB":
+            return format_integer(integer_value(vm, strict_integer(vm, value)), letter, flags, width, precision)
+        if letter == "f" and (is_integer(vm, value) or has_type(vm, value, T_RATIONAL)):
+            top, bottom = (to_int(vm, vm.call(value, part)) for part in ("numerator", "denominator"))
+            return format_ratio(top, bottom, flags, width, precision)
+        return format_float(float_value(vm, strict_float(vm, value)), letter, flags, width, precision)
 
     def _text(self, string: Value) -> str:
         if not is_ascii(self.vm, string):

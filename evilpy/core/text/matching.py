@@ -9,17 +9,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING, Annotated, TypeAlias, cast
+from itertools import chain
+from typing import TYPE_CHECKING, Annotated, NamedTuple, TypeAlias, cast
 from weakref import WeakKeyDictionary
 
 from evilpy.core.text.characters import (
-    ENCODING_NAMES,
     chars_of,
     check_valid,
     common_encoding,
     decode,
     encode,
-    is_ascii,
 )
 from evilpy.core.text.regexp_characters import RegexpSyntaxError
 from evilpy.core.text.regexp_syntax import Translation, translate
@@ -32,6 +31,7 @@ from evilpy.heap.pages import fits, verify_type
 from evilpy.heap.strings import (
     BINARY,
     ENCODING_LABELS,
+    US_ASCII,
     str_bytes,
     str_encoding,
     str_len,
@@ -43,7 +43,6 @@ from evilpy.heap.values import has_type, type_of
 from evilpy.model.ivars import ivar_get
 from evilpy.vm.builtins import Conversion
 from evilpy.vm.conversions import describe, to_str, try_convert
-from evilpy.vm.entry import interruptible
 from evilpy.vm.machine import Machine
 from evilpy.vm.variables import set_last_match
 from structs.ruby26 import FL_EXIVAR, T_MATCH, T_REGEXP, T_STRING, T_SYMBOL, Qnil
@@ -130,13 +129,48 @@ class Subject:
         return self._index
 
 
-_subjects: WeakKeyDictionary[Machine, dict[tuple[int, int, int], Subject]] = WeakKeyDictionary()
+class Program(NamedTuple):
+    """What a search needs to know of its pattern."""
+
+    engine: Pattern[str]
+    limits: dict[str, float]
+    has_calls: bool = False
+    has_names: bool = False
+    fixed_encoding: int | None = None
+
+
+class Caches(NamedTuple):
+    """By address, so they last until the next collection."""
+
+    programs: dict[tuple[Value, bool], Program]
+    subjects: dict[tuple[int, int, int], Subject]
+
+    def clear(self) -> None:
+        self.programs.clear()
+        self.subjects.clear()
+
+
+CACHES: WeakKeyDictionary[Machine, Caches] = WeakKeyDictionary()
 
 
 def install(vm: Machine) -> None:
-    known = _subjects[vm] = {}
-    vm.collector.weak_holders.append(known.clear)
-    vm.on_reset.append(known.clear)
+    caches = CACHES[vm] = Caches({}, {})
+    vm.collector.weak_holders.append(caches.clear)
+    vm.on_reset.append(caches.clear)
+
+
+def _program_of(vm: Machine, regexp: Value, scanning: bool) -> Program:
+    programs = CACHES[vm].programs
+    if vm.tampered or (program := programs.get((regexp, scanning))) is None:
+        translation, seconds = translation_of(vm, regexp, scanning), _timeout(vm, regexp)
+        program = programs[regexp, scanning] = Program(
+            compiled(translation.pattern),
+            {"timeout": seconds} if seconds else {},
+            translation.has_calls,
+            bool(translation.names),
+            min(str_encoding(vm, regexp), US_ASCII) if regexp_options(vm, regexp) & FIXEDENCODING else None,
+        )
+    return program
 
 
 def subject_of(vm: Machine, string: Value) -> Subject:
@@ -147,7 +181,7 @@ def subject_of(vm: Machine, string: Value) -> Subject:
     size, encoding = str_len(vm, string), str_encoding(vm, string)
     if size < WORTH_REMEMBERING:
         return Subject(str_bytes(vm, string), encoding)
-    known, key = _subjects[vm], (str_ptr(vm, str_new_frozen(vm, string)), size, encoding)
+    known, key = CACHES[vm].subjects, (str_ptr(vm, str_new_frozen(vm, string)), size, encoding)
     subject = known.pop(key, None)
     if subject is None or (vm.tampered and subject.data != str_bytes(vm, string)):
         subject = Subject(str_bytes(vm, string), encoding)
@@ -157,10 +191,10 @@ def subject_of(vm: Machine, string: Value) -> Subject:
     return subject
 
 
-def _check_compatible(vm: Machine, regexp: Value, string: Value) -> None:
+def _check_compatible(vm: Machine, program: Program, string: Value) -> None:
     check_valid(vm, string)
-    own, other = min(str_encoding(vm, regexp), len(ENCODING_NAMES) - 1), str_encoding(vm, string)
-    if own != other and regexp_options(vm, regexp) & FIXEDENCODING and not is_ascii(vm, string):
+    own, other = program.fixed_encoding, str_encoding(vm, string)
+    if own is not None and own != other:
         problem = f"{ENCODING_LABELS[own]} regexp with {ENCODING_LABELS[other]} string"
         raise Raise("Encoding::CompatibilityError", f"incompatible encoding regexp match ({problem})")
 
@@ -177,38 +211,31 @@ class Search:
 
     def __init__(self, vm: Machine, pattern: Value, string: Value, scanning: bool = False) -> None:
         self.vm, self.pattern, self.string = vm, pattern, string
-        self.has_calls = self.has_names = False
-        self.limits: dict[str, float] = {}
+        self.subject = subject_of(vm, string)
         if has_type(vm, pattern, T_STRING):
             common_encoding(vm, string, pattern)
             # The standard library's patterns work alike, and this way plain text never imports the other.
-            self.engine = cast("Pattern[str]", re.compile(re.escape(chars_of(vm, pattern))))
+            self.program = Program(cast("Pattern[str]", re.compile(re.escape(chars_of(vm, pattern)))), {})
         else:
-            translation = translation_of(vm, pattern, scanning)
-            _check_compatible(vm, pattern, string)
-            self.engine, self.has_calls = compiled(translation.pattern), translation.has_calls
-            self.has_names = bool(translation.names)
-            if seconds := _timeout(vm, pattern):
-                self.limits["timeout"] = seconds
-        self.subject = subject_of(vm, string)
+            self.program = _program_of(vm, pattern, scanning)
+            if not self.subject.text.isascii():
+                _check_compatible(vm, self.program, string)
 
-    def _run(self, anchored: bool, index: int) -> list[Span] | None:
-        attempt = self.engine.match if anchored else self.engine.search
+    def first(self, index: int = 0, anchored: bool = False) -> list[Span] | None:
+        engine, limits, has_calls, _, _ = self.program
+        self.vm.may_interrupt = True  # `interruptible`, which costs more than a short match does
         try:
-            found = attempt(self.subject.text, index, **self.limits)
+            found = (engine.match if anchored else engine.search)(self.subject.text, index, **limits)
         except TimeoutError:
             raise Raise("Regexp::TimeoutError", "regexp match timeout") from None
-        if found and self.has_calls:  # in Onigmo, a called group captures too
+        finally:
+            self.vm.may_interrupt = False
+        if found and has_calls:  # in Onigmo, a called group captures too
             return [found.span(), *((found.spans(group) or [(-1, -1)])[-1] for group in range(1, len(found)))]
         return list(found.regs) if found else None
 
-    def first(self, index: int = 0, anchored: bool = False) -> list[Span] | None:
-        with interruptible(self.vm):
-            return self._run(anchored, index)
-
     def last(self, index: int) -> list[Span] | None:
-        with interruptible(self.vm):
-            return next(filter(None, (self._run(True, start) for start in range(index, -1, -1))), None)
+        return next(filter(None, (self.first(start, anchored=True) for start in range(index, -1, -1))), None)
 
     def each(self, most: int = -1) -> Iterator[list[Span]]:
         """The matches from left to right. After an empty one, the search goes on a character later."""
@@ -230,11 +257,11 @@ class Search:
         self.string = str_new_frozen(vm, self.string)
         match = new_object(vm, T_MATCH, vm.cMatchData)
         vm.RMatch_str[match] = self.string
-        vm.RMatch_regexp[match] = (
-            str_new_frozen(vm, self.pattern) if has_type(vm, self.pattern, T_STRING) else self.pattern
-        )
+        is_text = has_type(vm, self.pattern, T_STRING)
+        vm.RMatch_regexp[match] = str_new_frozen(vm, self.pattern) if is_text else self.pattern
         vm.RMatch_rmatch[match] = block = malloc(vm, (1 + 2 * len(spans)) * WORD)
-        vm.store_words(block, [len(spans), *(self.subject.offset(index) for span in spans for index in span)])
+        indexes = chain.from_iterable(spans)
+        vm.store_words(block, [len(spans), *(indexes if self.subject.is_narrow else map(self.subject.offset, indexes))])
         return match
 
     def remember(self, spans: list[Span] | None) -> Value:

@@ -39,7 +39,10 @@ def format_integer(number: int, letter: str, flags: str, width: int, precision: 
 def format_ratio(top: int, bottom: int, flags: str, width: int, precision: int | None) -> str:
     """%f of an Integer or a Rational, which is exact."""
     places = DEFAULT_PRECISION if precision is None else precision
-    digits = integer_text((abs(top) * 10**places + bottom // 2) // bottom).zfill(places + 1)
+    if bottom == 1:
+        digits = integer_text(abs(top)) + "0" * places
+    else:
+        digits = integer_text((abs(top) * 10**places + bottom // 2) // bottom).zfill(places + 1)
     return _joined(_sign(top < 0, flags), f"{digits[:-places]}.{digits[-places:]}" if places else digits, flags, width)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 from evilpy.core.text.characters import decode, is_stray
 from evilpy.heap.errors import not_supported
@@ -201,6 +202,26 @@ class CharacterReader:
             return members, ""
         characters = self.escaped_characters() if is_escape else self.take()
         return "".join(map(literal, characters)), characters
+
+
+def folded_class(bracketed: str) -> str:
+    """Onigmo works a class out and then adds the other case. The library ignores case in each part, which differs
+    once a part is negated or intersected."""
+    import regex
+
+    opening = "[^" if bracketed.startswith("[^") else "["
+    members = "[" + bracketed.removeprefix(opening)
+    if "[^" not in members and "&&" not in members:
+        return bracketed
+    inside = set(regex.findall(members, _cased_characters(), regex.VERSION1))
+    twins = {twin for char in inside for twin in (char.lower(), char.upper()) if twin.isascii() == char.isascii()}
+    added = "".join(literal(twin) for twin in sorted(twins - inside) if len(twin) == 1)
+    return f"(?-i:{opening}{members}{added}])"
+
+
+@cache
+def _cased_characters() -> str:
+    return "".join(char for char in map(chr, range(0x1F000)) if char.swapcase() != char)
 
 
 def _is_property(name: str) -> bool:

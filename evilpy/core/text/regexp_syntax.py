@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from evilpy.core.text.regexp_characters import CharacterReader, RegexpSyntaxError, literal
+from evilpy.core.text.regexp_characters import CharacterReader, RegexpSyntaxError, folded_class, literal
 from evilpy.heap.errors import not_supported
 
 MOST_REPEATS = 100_000  # Onigmo's own limit
@@ -35,7 +35,6 @@ class Translation(NamedTuple):
     names: dict[str, list[int]]  # several groups may share a name
     beyond_ascii: bool
     has_calls: bool
-    has_backreferences: bool
 
 
 def translate(source: str, options: str, binary: bool = False, scanning: bool = False) -> Translation:
@@ -51,7 +50,8 @@ class _Translator(CharacterReader):
         self.survey = survey
         self.groups = self.unrolled = 0
         self.names: dict[str, list[int]] = {}
-        self.has_calls = self.has_backreferences = False
+        self.has_calls = False
+        self.just_opened: tuple[int, ...] = (0,)  # the groups in which nothing has been matched yet
 
     def run(self) -> Translation:
         ignores_case = "i" in self.options
@@ -60,12 +60,14 @@ class _Translator(CharacterReader):
             raise RegexpSyntaxError("unmatched close parenthesis")
         groups = sum(map(len, self.names.values())) or self.groups
         pattern = f"(?i-f:{pattern})" if ignores_case else pattern
-        return Translation(pattern, groups, self.names, self.beyond_ascii, self.has_calls, self.has_backreferences)
+        return Translation(pattern, groups, self.names, self.beyond_ascii, self.has_calls)
 
     def alternatives(self) -> list[str]:
         with self.nested():
+            just_opened = self.just_opened
             branches = [self.sequence()]
             while self.accept("|"):
+                self.just_opened = just_opened
                 branches.append(self.sequence())
         return branches
 
@@ -75,6 +77,7 @@ class _Translator(CharacterReader):
             before = self.unrolled
             self.unrolled += 1
             items.append(self.repeated(self.atom(), before))
+            self.just_opened = ()
         return "".join(items)
 
     def skip_comments(self) -> str:
@@ -118,7 +121,7 @@ class _Translator(CharacterReader):
             case "(":
                 return self.group()
             case "[":
-                return self.character_class()
+                return folded_class(self.character_class()) if "i" in self.options else self.character_class()
             case "\\":
                 return self.escape()
             case ".":
@@ -179,7 +182,6 @@ class _Translator(CharacterReader):
         return [number]
 
     def backreference(self, name: str) -> str:
-        self.has_backreferences = True
         return "(?:{})".format("|".join(rf"\g<{number}>" for number in reversed(self.numbers_of(name))))
 
     def call(self, name: str) -> str:
@@ -187,6 +189,8 @@ class _Translator(CharacterReader):
         number, *others = self.numbers_of(name, for_call=True)
         if others:
             raise RegexpSyntaxError(f"multiplex definition name <{name}> call")
+        if self.survey and number in self.just_opened:
+            raise RegexpSyntaxError("never ending recursion")
         return f"(?{number})"
 
     def group(self) -> str:
@@ -205,7 +209,6 @@ class _Translator(CharacterReader):
             self.names.setdefault(name, []).append(self.groups)
             return self.enclose("(")
         if condition := self.scan(_CONDITION):
-            self.has_backreferences = True
             return self.enclose(f"(?({self.numbers_of(condition[1] or condition[2] or condition[3] or '')[0]})", 2)
         if self.peek() == "~":
             raise not_supported("the regexp absence operator (?~...)")
@@ -226,6 +229,7 @@ class _Translator(CharacterReader):
         return text
 
     def enclose(self, opening: str, most_branches: int = 0) -> str:
+        self.just_opened += (self.groups,) * (opening == "(")
         branches = self.alternatives()
         if not self.accept(")"):
             raise RegexpSyntaxError("end pattern with unmatched parenthesis")

@@ -6,6 +6,7 @@ import re
 
 from evilpy.core.text.characters import char_index, char_offset, chars_of, is_ascii, like
 from evilpy.core.text.matching import (
+    CACHES,
     EXTENDED,
     FIXEDENCODING,
     IGNORECASE,
@@ -16,7 +17,7 @@ from evilpy.core.text.matching import (
     Search,
     TextValue,
     group_names,
-    match_spans,
+    match_offset,
     option_letters,
     regexp_options,
     regexp_source,
@@ -140,6 +141,7 @@ def set_timeout(vm: Machine, self: Value, seconds: Value) -> Value:
     if seconds != Qnil and not to_real(vm, seconds) > 0:
         raise Raise("ArgumentError", f"invalid timeout: {inspect(vm, seconds)}")
     ivar_set(vm, self, vm.intern("timeout"), Qnil if seconds == Qnil else new_float(vm, to_real(vm, seconds)))
+    CACHES[vm].clear()
     return seconds
 
 
@@ -248,7 +250,7 @@ def regexp_match(vm: Machine, regexp: Value, text: TextValue | None, position: I
 @builtin("Regexp#=~")
 def match_index(vm: Machine, self: Value, text: TextValue | None) -> Int | None:
     match = regexp_match(vm, self, text, 0)
-    return None if text is None or match == Qnil else char_index(vm, text, match_spans(vm, match)[0][0])
+    return None if text is None or match == Qnil else char_index(vm, text, match_offset(vm, match, 0))
 
 
 @builtin("Regexp#===")

@@ -11,7 +11,7 @@ from evilpy.core.text.characters import (
     is_char_boundary,
     like,
 )
-from evilpy.core.text.matching import Search, match_spans, search
+from evilpy.core.text.matching import Search, match_offset, match_spans, search
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import Value
 from evilpy.heap.kernel import kernel
@@ -62,7 +62,7 @@ def _find_last(vm: Machine, string: Value, pattern: Value, offset: int) -> int:
 
 
 def _match_start(vm: Machine, match: Value) -> int:
-    return -1 if match == Qnil else match_spans(vm, match)[0][0]
+    return -1 if match == Qnil else match_offset(vm, match, 0)
 
 
 @builtin("String#index")

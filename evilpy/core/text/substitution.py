@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 
 from evilpy.core.text.characters import chars_of, common_encoding
-from evilpy.core.text.match_data import captures, match_text
-from evilpy.core.text.matching import PatternValue, Search, Span, match_spans, named_group
+from evilpy.core.text.match_data import captures, match_begin, match_end, match_text
+from evilpy.core.text.matching import PatternValue, Search, Span, named_group
 from evilpy.heap.arrays import new_array
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import Value
-from evilpy.heap.strings import new_text, str_append, str_subseq
+from evilpy.heap.kernel import kernel
+from evilpy.heap.strings import new_text, str_append, str_plus, str_subseq
 from evilpy.vm.builtins import Int, StringValue, primitive
 from evilpy.vm.machine import Machine
 from structs.ruby26 import Qnil
@@ -48,7 +49,7 @@ def _referred_to(work: Search, spans: list[Span], reference: str) -> str:
         case "+":
             number = max((number for number, span in enumerate(spans) if number and span[0] >= 0), default=len(spans))
         case _ if reference.isdigit():
-            number = len(spans) if work.has_names else int(reference)
+            number = len(spans) if work.program.has_names else int(reference)
         case _ if reference.endswith(">"):
             number = named_group(work.vm, work.pattern, spans, reference[2:-1])
         case _:
@@ -78,9 +79,10 @@ def match_scanned(vm: Machine, match: Value) -> Value:
 
 
 @primitive
+@kernel
 def match_substitute(vm: Machine, match: Value, result: Value, offset: Int, replacement: Value) -> Int:
     """Appends the text from a byte offset up to the match, and then the replacement. Gives the match's end."""
-    start, end = match_spans(vm, match)[0]
-    str_append(vm, result, str_subseq(vm, vm.RMatch_str[match], offset, max(start - offset, 0)))
-    str_append(vm, result, replacement)
+    start, end = match_begin(vm, match), match_end(vm, match)
+    skipped = str_subseq(vm, vm.RMatch_str[match], offset, max(start - offset, 0))
+    str_append(vm, result, str_plus(vm, skipped, replacement))
     return end

@@ -6,11 +6,13 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from evilpy.core.text.characters import chars_of, common_encoding, like, updated, valid_chars
+from evilpy.core.text.characters import chars_of, common_encoding, is_ascii, like, updated, valid_chars
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import Value
-from evilpy.heap.strings import new_text
+from evilpy.heap.kernel import kernel
+from evilpy.heap.strings import is_long, new_text, str_len, str_ptr
 from evilpy.vm.builtins import Int, Mutable, StringValue, builtin
+from evilpy.vm.conversions import to_str
 from evilpy.vm.machine import Machine
 
 SURROGATES = range(0xD800, 0xE000)
@@ -39,7 +41,7 @@ def _members(vm: Machine, string: Value, selector: Value) -> tuple[str, bool]:
     return _expanded(text[is_negated:]), is_negated
 
 
-def selected(vm: Machine, string: Value, selectors: tuple[Value, ...]) -> set[str]:
+def _selected(vm: Machine, string: Value, selectors: tuple[Value, ...]) -> set[str]:
     """Those of the string's characters that are in every one of the sets."""
     chars = set(chars_of(vm, string))
     for members, is_negated in (_members(vm, string, selector) for selector in selectors):
@@ -52,19 +54,31 @@ def _without(text: str, chars: set[str]) -> str:
 
 
 @builtin("String#count")
-def count(vm: Machine, self: Value, selector: StringValue, *others: StringValue) -> Int:
-    text = chars_of(vm, self)
-    return len(text) - len(_without(text, selected(vm, self, (selector, *others))))
+@kernel
+def count(vm: Machine, self: Value, selector: StringValue, *others: Value) -> Int:
+    length = str_len(vm, self)
+    if others or str_len(vm, selector) != 1 or not is_ascii(vm, selector) or is_long(length):
+        return _count_selected(vm, self, selector, others)
+    pointer, wanted, total = str_ptr(vm, self), vm.byte[str_ptr(vm, selector)], 0
+    for address in range(pointer, pointer + length):
+        total += 1 if vm.byte[address] == wanted else 0
+    return total
+
+
+def _count_selected(vm: Machine, string: Value, selector: Value, others: tuple[Value, ...]) -> int:
+    selectors = (selector, *(to_str(vm, other) for other in others))
+    text = chars_of(vm, string)
+    return len(text) - len(_without(text, _selected(vm, string, selectors)))
 
 
 @builtin("String#delete")
 def delete(vm: Machine, self: Value, selector: StringValue, *others: StringValue) -> Value:
-    return like(vm, self, _without(valid_chars(vm, self), selected(vm, self, (selector, *others))))
+    return like(vm, self, _without(valid_chars(vm, self), _selected(vm, self, (selector, *others))))
 
 
 @builtin("String#squeeze")
 def squeeze(vm: Machine, self: Value, *selectors: StringValue) -> Value:
-    chars = selected(vm, self, selectors)
+    chars = _selected(vm, self, selectors)
     return like(vm, self, re.sub(r"(?s)(.)\1++", lambda run: run[run[1] in chars], valid_chars(vm, self)))
 
 
@@ -74,7 +88,7 @@ def _translated(
     members, is_negated = _members(vm, string, source)
     encoding, replacements = common_encoding(vm, string, target), _expanded(valid_chars(vm, target))
     if is_negated:
-        table = dict.fromkeys(map(ord, selected(vm, string, (source,))), replacements[-1:])
+        table = dict.fromkeys(map(ord, _selected(vm, string, (source,))), replacements[-1:])
     else:
         table = {ord(char): replacements[index : index + 1] or replacements[-1:] for index, char in enumerate(members)}
     return new_text(vm, apply(valid_chars(vm, string), table), encoding)
