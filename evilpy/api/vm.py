@@ -23,6 +23,7 @@ from evilpy.evil.staleness import StaleMethod, leave_caches_stale, stale_methods
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import DEFAULT_LIMIT, Edit, Value
 from evilpy.heap.values import WORD_MASK, signed
+from evilpy.jit import Mode, attach
 from evilpy.vm.entry import entered, expose
 from evilpy.vm.evaluation import start_eval, start_main_script, top_binding
 from evilpy.vm.machine import Machine
@@ -61,13 +62,14 @@ class VM(InspectionVerbs):
         self,
         heap_limit: int | None = None,
         gc_stress: bool = False,
-        jit: bool | str = True,
+        jit: Mode = True,
         undo_budget: int = DEFAULT_BUDGET,
     ) -> None:
         """`heap_limit` and `undo_budget` are in bytes."""
         self.machine = machine = new_machine(DEFAULT_LIMIT if heap_limit is None else heap_limit)
         machine.collector.stress = gc_stress
         machine.interrupt[0] |= gc_stress
+        attach(machine, jit)
         self.heap = HeapView(self)
         self._refs: WeakValueDictionary[int, Ref] = WeakValueDictionary()
         machine.collector.root_sources.append(lambda: machine.collector.mark(self._held()))

@@ -79,6 +79,10 @@ class Parameters(NamedTuple):
     no_keywords: bool = False  # **nil
     spreads: bool = False  # as a proc, it spreads a lone Array over its parameters
 
+    @property
+    def size(self) -> int:
+        return self.lead + self.optional + self.rest + self.post + len(self.keywords) + self.kwrest + self.block
+
 
 class CatchEntry(NamedTuple):
     """Where an unwind from instructions start <= pc < end lands. Inner entries come first.

@@ -199,9 +199,14 @@ def st_remove_entry(heap: Heap, table: int, entry: int) -> None:
 
 
 @kernel
+def st_find_identical(heap: Heap, table: int, key: int) -> int:
+    return st_find(heap, table, mix(key), key) if table else 0
+
+
+@kernel
 def st_lookup(heap: Heap, table: int, key: int) -> int:
     """The record, or Qundef."""
-    entry = st_find(heap, table, mix(key), key) if table else 0
+    entry = st_find_identical(heap, table, key)
     return heap.entry_record[entry] if entry else Qundef
 
 

@@ -101,6 +101,8 @@ def _attach_singleton(model: Model, value: Value) -> Value:
     singleton = class_alloc(model, T_CLASS | FL_SINGLETON | model.flags[value] & FL_FREEZE, model.cClass)
     set_class_note(model, singleton, "__attached__", value)
     model.klass[value] = singleton
+    for listener in model.klass_listeners:
+        listener()
     return singleton
 
 

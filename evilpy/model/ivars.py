@@ -17,7 +17,7 @@ from evilpy.heap.records import is_data
 from evilpy.heap.st import BY_IDENTITY, st_delete, st_find, st_init, st_insert, st_items, st_lookup
 from evilpy.heap.values import has_type, is_immediate
 from evilpy.model.classes import iv_table
-from evilpy.model.hierarchy import class_of, ext_of, is_module, obj_class
+from evilpy.model.hierarchy import ext_of, is_module, obj_class
 from evilpy.model.model import Model
 from structs.evilvm import DATA_FIELDS, gen_ivtbl
 from structs.layout import offsetof
@@ -45,8 +45,12 @@ def is_instance_id(name: int) -> bool:
 
 
 def index_table(model: Model, value: Value) -> int:
-    """The iv_index_tbl of an object's class, made on first use."""
-    ext = ext_of(model, obj_class(model, value))
+    return _class_index_table(model, obj_class(model, value))
+
+
+def _class_index_table(model: Model, klass: Value) -> int:
+    """A class's iv_index_tbl, made on first use."""
+    ext = ext_of(model, klass)
     if not model.ext_iv_index_tbl[ext]:
         model.ext_iv_index_tbl[ext] = st_init(model, BY_IDENTITY, 0)
     return model.ext_iv_index_tbl[ext]
@@ -63,9 +67,9 @@ def ivar_index(model: Model, table: int, name: int) -> int:
     return model.entry_record[entry]
 
 
-def cacheable_index(model: Model, value: Value, name: int) -> tuple[int, int]:
-    """A plain object's index table and a name's index in it, which hold while the object's class keeps its serial."""
-    klass, real, table = class_of(model, value), obj_class(model, value), index_table(model, value)
+def cacheable_index(model: Model, klass: Value, real: Value, name: int) -> tuple[int, int]:
+    """The index table of a class's plain objects and a name's index in it, which hold while it keeps its serial."""
+    table = _class_index_table(model, real)
     index = ivar_index(model, table, name)
     model.caches.rely_on(klass, klass, real, model.RClass_ptr[real], table, model.st_entries[table])
     return table, index
@@ -102,11 +106,17 @@ def object_ivar_set(model: Model, plain: Value, index: int, value: Value, table:
 
 
 @kernel
+def embed_object(model: Model, plain: Value) -> None:
+    model.flags[plain] |= ROBJECT_EMBED
+    for index in range(ROBJECT_EMBED_LEN_MAX):
+        model.word[plain + EMBEDDED + index * WORD] = Qundef
+
+
+@kernel
 def grow_object(model: Model, plain: Value, index: int, count: int, table: int) -> None:
     former = object_numiv(model, plain)
     if index < ROBJECT_EMBED_LEN_MAX and former == 0:
-        model.flags[plain] |= ROBJECT_EMBED
-        _fill_undef(model, plain + EMBEDDED, 0, ROBJECT_EMBED_LEN_MAX)
+        embed_object(model, plain)
         return
     buffer = malloc(model, count * WORD)
     model.copy(buffer, object_ivptr(model, plain), former * WORD)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from evilpy.heap.collector import Collector
 from evilpy.model.caches import Caches
 from evilpy.model.symbols import SymbolTable
@@ -18,6 +20,7 @@ class Model(SymbolTable):
     def __init__(self, limit: int) -> None:
         super().__init__(limit)
         self.caches = Caches(self)
+        self.klass_listeners: list[Callable[[], None]] = []  # they hear that an object got a singleton class
         self.collector = Collector(self)
         self.collector.weak_holders.append(self._prune)
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, TypeVar
 
 from evilpy.compiler.iseq import Parameters
 from evilpy.heap.arrays import ary_values, new_array
@@ -15,6 +17,8 @@ from structs.ruby26 import T_ARRAY, Qnil, Qundef
 if TYPE_CHECKING:
     from evilpy.vm.code import Code
     from evilpy.vm.machine import Machine
+
+T = TypeVar("T")
 
 
 def arity_error(given: int, least: int, most: int | None, note: str = "") -> Raise:
@@ -40,8 +44,8 @@ def bind(vm: Machine, code: Code, arguments: list[Value], block: Value, keywords
         array = try_convert(vm, vm.keep(positional[0]), T_ARRAY, "to_ary")
         positional = positional if array == Qnil else ary_values(vm, array)
     if strict:
-        _check_count(parameters, len(positional), bool(given))
-    variables = _bind_positional(vm, parameters, positional)
+        check_count(parameters, len(positional), bool(given))
+    variables = bind_positional(parameters, positional, Qnil, Qundef, partial(new_array, vm))
     if takes_keywords:
         variables += _bind_keywords(vm, code, dict(hash_items(vm, given)) if given else {})
     if parameters.block:
@@ -49,7 +53,7 @@ def bind(vm: Machine, code: Code, arguments: list[Value], block: Value, keywords
     return variables + [Qnil] * (len(code.iseq.locals) - len(variables))
 
 
-def _check_count(parameters: Parameters, count: int, has_keywords: bool) -> None:
+def check_count(parameters: Parameters, count: int, has_keywords: bool) -> None:
     least = parameters.lead + parameters.post
     most = None if parameters.rest else least + parameters.optional
     if count < least or (most is not None and count > most):
@@ -58,13 +62,14 @@ def _check_count(parameters: Parameters, count: int, has_keywords: bool) -> None
         raise arity_error(count, least, most, note)
 
 
-def _bind_positional(vm: Machine, parameters: Parameters, values: list[Value]) -> list[Value]:
+def bind_positional(parameters: Parameters, values: list[T], nil: T, undef: T, array: Callable[[list[T]], T]) -> list[T]:
+    """The optimiser binds its own stand-ins for values with this too."""
     lead, optional, post = parameters.lead, parameters.optional, parameters.post
-    values = values + [Qnil] * (lead + post - len(values))
+    values = values + [nil] * (lead + post - len(values))
     taken = min(len(values) - post, lead + optional)
-    variables = values[:taken] + [Qundef] * (lead + optional - taken)
+    variables = values[:taken] + [undef] * (lead + optional - taken)
     if parameters.rest:
-        variables.append(new_array(vm, values[taken : len(values) - post]))
+        variables.append(array(values[taken : len(values) - post]))
         taken = len(values) - post
     return variables + values[taken : taken + post]
 

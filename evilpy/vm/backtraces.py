@@ -41,13 +41,13 @@ def record_backtrace(vm: Machine) -> Value:
     builtins = {depth: entry for depth, entry, *_ in reversed(vm.active_builtins)}
     words: list[Value] = []
     core_entry = 0
-    for frame in vm.frames():
+    for frame in vm.frames(peek=True):
         iseq = frame.code.iseq
         if iseq.core:
             core_entry = frame.entry if iseq.kind == "method" else core_entry
             continue
         line = fixnum(frame.line)
-        if called := builtins.get(frame.depth) or core_entry or (frame is not vm.frame and _passed_through(frame)):
+        if called := builtins.get(frame.depth) or core_entry or (frame.depth != vm.frame.depth and _passed_through(frame)):
             words += (frame.code.slot, line, called, fixnum(False))
         words += (frame.code.slot, line, frame.entry, fixnum(True))
         core_entry = 0

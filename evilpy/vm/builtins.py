@@ -76,10 +76,15 @@ INJECTED = ("block", "caller", "keywords")
 OR_NIL = " | None"
 
 
+def conversion_named(function: FunctionType, name: str) -> Conversion:
+    conversion: Conversion = PLAIN_CONVERSIONS.get(name) or function.__globals__[name].__metadata__[0]
+    return conversion
+
+
 def _conversion(function: FunctionType, parameter: str) -> Conversion:
     annotation = function.__annotations__[parameter]
     name = annotation.removesuffix(OR_NIL)
-    argument, result = PLAIN_CONVERSIONS.get(name) or function.__globals__[name].__metadata__[0]
+    argument, result = conversion_named(function, name)
     if name == annotation:
         return Conversion(argument, result)
     return Conversion(

@@ -64,6 +64,7 @@ class Code:
         self.padding = [Qnil] * (len(self.iseq.locals) - parameters.lead)
         self.keyword_symbols = [self.vm.symbol(name) for name, _ in parameters.keywords]
         self.heat = 0
+        self.profile: Any = None  # the optimiser's
         self.instructions: list[tuple[Handler, Any]] = []
         self.link()
 
@@ -71,6 +72,7 @@ class Code:
         """In place, so that after a change to the pool even a running frame goes on with the new literals."""
         self._literals = 0
         self.instructions[:] = [self._link(name, operand) for name, operand, _ in self.iseq.instructions]
+        self.vm.watch_code(self)
 
     def _link(self, name: str, operand: Any) -> tuple[Handler, Any]:
         if name in ("getlocal", "setlocal") and operand.level == 0:

@@ -66,7 +66,7 @@ def causes(vm: Machine, exception: Value) -> list[Value]:
 
 def current_exception(vm: Machine) -> Value:
     """$! is stored nowhere: it is whatever the innermost running rescue or ensure clause has on its stack."""
-    for frame in vm.frames():
+    for frame in vm.frames(peek=True):
         for entry in frame.code.iseq.catch_table:
             if entry.target < frame.pc <= entry.target_end and entry.depth < len(frame.stack):
                 caught = frame.stack[entry.depth]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, MutableSequence
 from typing import TYPE_CHECKING, cast
 
@@ -14,7 +15,7 @@ from evilpy.heap.records import data_alloc, data_of, is_data
 from evilpy.heap.values import imemo_flags, is_imemo
 from evilpy.model.methods import PUBLIC
 from evilpy.vm.code import loaded_iseq
-from structs.evilvm import CREF_PUSHED_BY_EVAL, DATA_PROC, IMEMO_BLOCK, IMEMO_CREF, rb_env_t, rb_proc_t
+from structs.evilvm import BLOCK_IS_LAMBDA, CREF_PUSHED_BY_EVAL, DATA_PROC, IMEMO_BLOCK, IMEMO_CREF, rb_env_t, rb_proc_t
 from structs.layout import offsetof, sizeof
 from structs.ruby26 import Qnil
 
@@ -71,6 +72,23 @@ class Frame:
     def line(frame) -> int:
         iseq = frame.code.iseq
         return iseq.instructions[frame.pc - 1].line if frame.pc else iseq.line
+
+
+class NativeFrames(Frame, ABC):
+    """Stands in the chain for frames that machine code is running. Its depth is that of the innermost."""
+
+    __slots__ = ()
+
+    @abstractmethod
+    def peek(self) -> Iterator[Frame]:
+        """Copies of the frames, innermost first."""
+
+    @abstractmethod
+    def thaw(self) -> None:
+        """Puts real frames below this one, for the interpreter to go on with."""
+
+    @abstractmethod
+    def mark(self) -> None: ...
 
 
 def bottom_frame() -> Frame:
@@ -150,6 +168,12 @@ def block_to_proc(vm: Machine, block: Value) -> Value:
         vm.proc_block[vm.RData_data[proc]] = block
         vm.block_proc[block] = proc
     return vm.block_proc[block]
+
+
+@kernel
+def block_to_lambda(vm: Machine, block: Value) -> Value:
+    vm.flags[block] |= BLOCK_IS_LAMBDA
+    return block_to_proc(vm, block)
 
 
 @kernel

@@ -21,29 +21,28 @@ MAX_NESTING = 21_000
 NESTING_PER_STACK = 1_000
 
 
-def run(vm: Machine, base: Frame) -> Value:
+def run(vm: Machine, base: Frame, signal: int = ENTERED) -> Value:
     """Runs the frames above `base` until the lowest of them returns, and gives its result."""
     vm.nesting += 1
     try:
         if vm.nesting > MAX_NESTING:
             raise Raise("SystemStackError", "stack level too deep")
         if vm.nesting % NESTING_PER_STACK or not vm.may_leave_stack():
-            return _run(vm, base)
+            return _run(vm, base, signal)
         from evilpy.vm.host_stack import on_fresh_stack
 
-        return on_fresh_stack(partial(_run, vm, base))
+        return on_fresh_stack(partial(_run, vm, base, signal))
     finally:
         vm.nesting -= 1
         vm.frame = base
 
 
-def _run(vm: Machine, base: Frame) -> Value:
+def _run(vm: Machine, base: Frame, signal: int) -> Value:
     """This is the handle scope. Every new object is a handle, so whatever the Python code below holds stays alive.
 
     Handles made above this point are dropped at each safepoint, where the frames hold all that still matters.
     """
     handles, floor = vm.handles, len(vm.handles)
-    signal = ENTERED
     while True:
         try:
             _dispatch(vm, base, floor, signal)

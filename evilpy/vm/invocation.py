@@ -14,6 +14,7 @@ from evilpy.compiler.source import compile_source
 from evilpy.heap.arrays import ary_entry, ary_store
 from evilpy.heap.errors import Corruption, Raise
 from evilpy.heap.heap import STATE, Value
+from evilpy.heap.kernel import kernel
 from evilpy.heap.values import is_truthy, type_of
 from evilpy.model.classes import class_name
 from evilpy.model.hierarchy import class_of, is_kind_of, module_of
@@ -230,6 +231,7 @@ def start_block(
     return FRAME_PUSHED
 
 
+@kernel
 def symbol_block(vm: Machine, symbol: Value) -> Value:
     """`&:name` has no code and no environment."""
     block = new_block(vm, symbol, 0, Qnil)
@@ -237,6 +239,7 @@ def symbol_block(vm: Machine, symbol: Value) -> Value:
     return block
 
 
+@kernel
 def to_block(vm: Machine, value: Value) -> Value:
     """What `&value` passes."""
     kind = type_of(vm, value)

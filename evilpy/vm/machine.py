@@ -17,10 +17,10 @@ from evilpy.model.hierarchy import is_kind_of, is_module
 from evilpy.model.model import Model
 from evilpy.model.operators import OperatorWatch
 from evilpy.vm.builtins import PRIMITIVES, Builtin, CoreMethod
-from evilpy.vm.code import Codes, LoadedIseq
+from evilpy.vm.code import Code, Codes, LoadedIseq
 from evilpy.vm.conversions import to_int
 from evilpy.vm.exceptions import materialize
-from evilpy.vm.frames import Frame, bottom_frame
+from evilpy.vm.frames import Frame, NativeFrames, bottom_frame
 from evilpy.vm.interpreter import run
 from evilpy.vm.invocation import FRAME_PUSHED, run_builtin, start_block, start_call
 from evilpy.vm.objects import ALLOCATORS
@@ -65,8 +65,10 @@ class Machine(Model):
         self.may_interrupt = False  # whether Ctrl-C may stop Python on the spot; see entry.py
 
         # What the layers above plug in.
+        self.jit: object = None  # see jit/tiers.py
         self.hot_threshold = NEVER
         self.run_optimized: Callable[[Frame], int | None] = lambda frame: None
+        self.watch_code: Callable[[Code], None] = lambda code: None
         self.explain_fault: Callable[[Corruption], str] = lambda fault: fault.message
         self.tracers: list[Tracer] = []
         self.is_in_tracer = False
@@ -120,19 +122,24 @@ class Machine(Model):
     def main(self) -> Value:
         return self.vm_top_self[STATE]
 
-    def frames(self) -> Iterator[Frame]:
-        """The running fiber's frames, innermost first."""
+    def frames(self, peek: bool = False) -> Iterator[Frame]:
+        """The running fiber's frames, innermost first. Machine code gives way to them, unless copies will do."""
         frame = self.frame
         while frame.depth:
-            yield frame
+            if not isinstance(frame, NativeFrames):
+                yield frame
+            elif peek:
+                yield from frame.peek()
+            else:
+                frame.thaw()
             frame = frame.caller
 
-    def program_frame(self) -> Frame | None:
+    def program_frame(self, peek: bool = True) -> Frame | None:
         """The innermost frame of the program's own, past the core library's."""
-        return next((frame for frame in self.frames() if not frame.code.iseq.core), None)
+        return next((frame for frame in self.frames(peek) if not frame.code.iseq.core), None)
 
     def caller(self) -> Frame:
-        if frame := self.program_frame():
+        if frame := self.program_frame(peek=False):
             return frame
         raise Raise("RuntimeError", "this method needs a Ruby caller")
 
@@ -163,9 +170,12 @@ class Machine(Model):
         for visit in self.stack_visitors:
             visit(top)
         while top.depth:
-            mark((top.code.slot, top.self, top.block, top.entry, top.defined_class, top.cref, top.result, *top.stack))
-            mark(() if top.env else top.locals)
-            mark_env(top.env or top.outer)
+            if isinstance(top, NativeFrames):
+                top.mark()
+            else:
+                mark((top.code.slot, top.self, top.block, top.entry, top.defined_class, top.cref, top.result))
+                mark(top.stack if top.env else (*top.locals, *top.stack))
+                mark_env(top.env or top.outer)
             top = top.caller
         for _, entry, receiver, block, arguments in builtins:
             mark((entry, receiver, block, *arguments))

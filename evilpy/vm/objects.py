@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from evilpy.heap.allocator import new_object
 from evilpy.heap.arrays import ary_alloc, ary_len
@@ -33,22 +34,32 @@ def struct_members(vm: Machine, klass: Value) -> Value:
     return next((members for members in notes if members != Qundef), Qundef)
 
 
-def _allocate_struct(vm: Machine, klass: Value) -> Value:
+def _struct_size(vm: Machine, klass: Value) -> int:
     members = struct_members(vm, klass)
-    return struct_alloc(vm, klass, RANGE_MEMBERS if members == Qundef else ary_len(vm, members))
+    return RANGE_MEMBERS if members == Qundef else ary_len(vm, members)
 
 
-ALLOCATORS: dict[int, Callable[[Machine, Value], Value]] = {
-    c.T_OBJECT: lambda vm, klass: new_object(vm, c.T_OBJECT, klass),
-    c.T_REGEXP: lambda vm, klass: new_object(vm, c.T_REGEXP, klass),
-    c.T_STRING: lambda vm, klass: str_alloc(vm, klass, 0),
-    c.T_ARRAY: lambda vm, klass: ary_alloc(vm, klass, 0),
-    c.T_HASH: hash_alloc,
-    c.T_STRUCT: _allocate_struct,
-    c.T_DATA: lambda vm, klass: data_alloc(vm, klass, DATA_FIELDS, WORD),
-    c.T_CLASS: lambda vm, klass: class_alloc(vm, c.T_CLASS, klass),
-    c.T_MODULE: lambda vm, klass: class_alloc(vm, c.T_MODULE, klass),
+# How to make an instance of a class: a function and its arguments, which the optimiser can inline.
+ALLOCATIONS: dict[int, Callable[[Machine, Value], tuple[Any, ...]]] = {
+    c.T_OBJECT: lambda vm, klass: (new_object, c.T_OBJECT, klass),
+    c.T_REGEXP: lambda vm, klass: (new_object, c.T_REGEXP, klass),
+    c.T_STRING: lambda vm, klass: (str_alloc, klass, 0),
+    c.T_ARRAY: lambda vm, klass: (ary_alloc, klass, 0),
+    c.T_HASH: lambda vm, klass: (hash_alloc, klass),
+    c.T_STRUCT: lambda vm, klass: (struct_alloc, klass, _struct_size(vm, klass)),
+    c.T_DATA: lambda vm, klass: (data_alloc, klass, DATA_FIELDS, WORD),
+    c.T_CLASS: lambda vm, klass: (class_alloc, c.T_CLASS, klass),
+    c.T_MODULE: lambda vm, klass: (class_alloc, c.T_MODULE, klass),
 }
+
+
+def _allocate_as(kind: int, vm: Machine, klass: Value) -> Value:
+    function, *arguments = ALLOCATIONS[kind](vm, klass)
+    instance: Value = function(vm, *arguments)
+    return instance
+
+
+ALLOCATORS: dict[int, Callable[[Machine, Value], Value]] = {kind: partial(_allocate_as, kind) for kind in ALLOCATIONS}
 
 
 def is_initialized(vm: Machine, klass: Value) -> bool:

@@ -78,7 +78,7 @@ def break_from(vm: Machine, frame: Frame, value: Value) -> Unwind:
     """`break` ends the call that the block was written on, which must still be running."""
     if frame.is_lambda:
         return Jump(RETURN, frame.depth, value)
-    for home in vm.frames():
+    for home in vm.frames(peek=True):
         if home.env == frame.outer:
             call = home.code.iseq.instructions[home.pc - 1].operand
             if getattr(call, "block", None) is frame.code.iseq:
@@ -92,8 +92,8 @@ def return_from(vm: Machine, frame: Frame, value: Value) -> Unwind:
     while frame.code.iseq.kind == "class":
         frame = frame.caller
     scopes = {ep for ep, _ in env_chain(vm, frame.outer)}
-    for home in vm.frames():
-        is_around = home is frame or home.env in scopes
+    for home in vm.frames(peek=True):
+        is_around = home.depth == frame.depth or home.env in scopes
         if is_around and (home.is_lambda or home.code.iseq.kind in ("method", "top")):
             return Jump(RETURN, home.depth, value)
     return Raise("LocalJumpError", "unexpected return", reason=vm.symbol("return"), exit_value=value)

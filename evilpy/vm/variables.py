@@ -59,7 +59,7 @@ def const_value(vm: Machine, owner: Value, name: int, entry: int) -> Value:
     return vm.const_value[entry] if entry else Qundef
 
 
-def _search_places(vm: Machine, cref: Value, name: int) -> Iterator[tuple[Value, int]]:
+def search_places(vm: Machine, cref: Value, name: int) -> Iterator[tuple[Value, int]]:
     *enclosing, _ = modules = lexical_modules(vm, cref)
     for module in enclosing:
         yield module, const_entry(vm, module, name)
@@ -73,12 +73,12 @@ def _search_places(vm: Machine, cref: Value, name: int) -> Iterator[tuple[Value,
 
 def lexical_const(vm: Machine, cref: Value, name: int) -> Value:
     """A bare constant: the enclosing modules themselves, then the innermost one's ancestors. Qundef if none has it."""
-    values = (const_value(vm, owner, name, entry) for owner, entry in _search_places(vm, cref, name))
+    values = (const_value(vm, owner, name, entry) for owner, entry in search_places(vm, cref, name))
     return next((value for value in values if value != Qundef), Qundef)
 
 
 def has_lexical_const(vm: Machine, cref: Value, name: int) -> bool:
-    return any(_is_or_will_be_set(vm, entry) for _, entry in _search_places(vm, cref, name))
+    return any(_is_or_will_be_set(vm, entry) for _, entry in search_places(vm, cref, name))
 
 
 def _is_or_will_be_set(vm: Machine, entry: int) -> bool:
@@ -89,7 +89,7 @@ def _is_or_will_be_set(vm: Machine, entry: int) -> bool:
     return not any(frame.code.iseq.kind == "top" and frame.code.iseq.path.endswith(feature) for frame in vm.frames())
 
 
-def _scoped_entry(vm: Machine, module: Value, name: int) -> tuple[Value, int]:
+def scoped_entry(vm: Machine, module: Value, name: int) -> tuple[Value, int]:
     """`module::Name` does not reach the top level's constants through a class."""
     if not is_module(vm, module):
         raise Raise("TypeError", f"{inspect(vm, module)} is not a class/module")
@@ -99,14 +99,14 @@ def _scoped_entry(vm: Machine, module: Value, name: int) -> tuple[Value, int]:
 
 def scoped_const(vm: Machine, module: Value, name: int) -> Value:
     """Qundef if there is none."""
-    owner, entry = _scoped_entry(vm, module, name)
+    owner, entry = scoped_entry(vm, module, name)
     if entry and refuses_private(vm, module, owner, name, entry):
         return Qundef
     return const_value(vm, owner, name, entry)
 
 
 def has_scoped_const(vm: Machine, module: Value, name: int) -> bool:
-    _, entry = _scoped_entry(vm, module, name)
+    _, entry = scoped_entry(vm, module, name)
     return _is_or_will_be_set(vm, entry) and not vm.const_flag[entry] & CONST_PRIVATE
 
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import click
 
+from evilpy import jit
 from evilpy.core.startup import new_machine
 from evilpy.core.system.program import run_program
 from evilpy.heap.heap import DEFAULT_LIMIT, STATE
@@ -19,6 +20,7 @@ def start_machine(no_jit: bool, gc_stress: bool, heap_limit: int | None) -> Mach
     machine = new_machine(heap_limit or DEFAULT_LIMIT)
     machine.collector.stress = gc_stress
     machine.interrupt[0] |= gc_stress
+    jit.attach(machine, not no_jit)
     return machine
 
 
@@ -28,6 +30,7 @@ def statistics(machine: Machine, seconds: float) -> dict[str, str]:
         "objects allocated": f"{machine.vm_total_allocated_objects[STATE]:,}",
         "collections": f"{machine.vm_gc_count[STATE]:,}",
         "heap size": f"{machine.vm_high_water[STATE] / (1 << 20):.1f} MiB",
+        **{name: f"{count:,}" for name, count in jit.report_of(machine).counts.items()},
     }
 
 

@@ -8,6 +8,7 @@ from evilpy.compiler.iseq import Iseq
 from evilpy.heap.arrays import ary_concat, ary_entry, ary_push, ary_resurrect, ary_store, ary_values, new_array
 from evilpy.heap.hashes import new_hash
 from evilpy.heap.heap import Value
+from evilpy.heap.kernel import kernel
 from evilpy.heap.strings import (
     CODERANGE_7BIT,
     UTF_8,
@@ -23,10 +24,9 @@ from evilpy.heap.values import has_type
 from evilpy.model.classes import any_to_s
 from evilpy.vm.code import Code, instruction
 from evilpy.vm.conversions import splat, try_convert
-from evilpy.vm.frames import Frame, block_to_proc, capture, new_block
+from evilpy.vm.frames import Frame, block_to_lambda, capture, new_block
 from evilpy.vm.objects import check_range_ends, range_of
 from evilpy.vm.variables import cref_class, lexical_modules
-from structs.evilvm import BLOCK_IS_LAMBDA
 from structs.ruby26 import T_ARRAY, T_STRING, Qnil, Qundef
 
 if TYPE_CHECKING:
@@ -79,12 +79,18 @@ def anytostring(vm: Machine, frame: Frame, _: None) -> None:
     frame.stack[-2:] = [text if has_type(vm, text, T_STRING) else new_text(vm, any_to_s(vm, value))]
 
 
+@kernel
+def new_interpolation(vm: Machine, capacity: int) -> Value:
+    whole = str_alloc(vm, vm.cString, capacity)
+    str_set_encoding(vm, whole, UTF_8, CODERANGE_7BIT)
+    return whole
+
+
 @instruction()
 def concatstrings(vm: Machine, frame: Frame, count: int) -> None:
     """strings... -> string"""
     pieces = frame.stack[-count:]
-    whole = str_alloc(vm, vm.cString, sum(str_len(vm, piece) for piece in pieces))
-    str_set_encoding(vm, whole, UTF_8, CODERANGE_7BIT)
+    whole = new_interpolation(vm, sum(str_len(vm, piece) for piece in pieces))
     for piece in pieces:
         str_append(vm, whole, piece)
     frame.stack[-count:] = [whole]
@@ -175,6 +181,4 @@ def newrange(vm: Machine, frame: Frame, exclusive: bool) -> None:
 @instruction(Code.child)
 def newlambda(vm: Machine, frame: Frame, body: Value) -> None:
     """-> lambda"""
-    block = new_block(vm, body, capture(vm, frame), frame.self)
-    vm.flags[block] |= BLOCK_IS_LAMBDA
-    frame.stack.append(block_to_proc(vm, block))
+    frame.stack.append(block_to_lambda(vm, new_block(vm, body, capture(vm, frame), frame.self)))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from evilpy.compiler.iseq import Local
 from evilpy.heap.heap import STATE, WORD, Value
 from evilpy.heap.values import boolean, fixnum, has_type
-from evilpy.model.hierarchy import class_of, ext_of, is_module
+from evilpy.model.hierarchy import class_of, ext_of, is_module, obj_class
 from evilpy.model.ivars import (
     NO_INDEX,
     cacheable_index,
@@ -100,7 +100,7 @@ class IvarSite:
             return NO_INDEX
         klass = vm.klass[owner]
         if klass != self.klass or vm.ext_class_serial[vm.RClass_ptr[klass]] != self.serial:
-            self.table, self.index = cacheable_index(vm, owner, self.name)
+            self.table, self.index = cacheable_index(vm, klass, obj_class(vm, owner), self.name)
             self.klass, self.serial = klass, vm.ext_class_serial[ext_of(vm, klass)]
         return self.index
 

@@ -1,0 +1,224 @@
+"""Makes, keeps and drops the machine code of one VM. Importing this loads LLVM."""
+
+from __future__ import annotations
+
+import ctypes
+import itertools
+import time
+from collections import Counter
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from evilpy.compiler.iseq import Instruction
+from evilpy.heap.errors import Corruption
+from evilpy.heap.heap import STATE, WORD, Heap
+from evilpy.heap.memory import Memory
+from evilpy.jit import backend
+from evilpy.jit.fallback import MOST_NOTED
+from evilpy.jit.flow import Flow
+from evilpy.jit.ir import Function, listing
+from evilpy.jit.kernel_library import KernelLibrary, Routine
+from evilpy.jit.llvm_text import FunctionText, ModuleText
+from evilpy.jit.passes import place_version_guards, remove_dead_code
+from evilpy.jit.profile import Site, kind_of
+from evilpy.jit.report import Compilation
+from evilpy.jit.roots import translate
+from evilpy.jit.runtime import Runtime
+from evilpy.jit.shadow_stack import C_STACK_LIMIT, FIRST_CELL, HEAP_BASE, SCRATCH_BASE, TRAMPOLINES
+from evilpy.jit.snapshots import Exit
+from evilpy.jit.units import Key, Target, Unit
+from evilpy.vm.code import Code
+from evilpy.vm.frames import Frame
+
+if TYPE_CHECKING:
+    from evilpy.jit.tiers import Jit
+
+CELLS_SIZE = 1 << 26
+COLLECTOR_INLINE_LIMIT = 250
+PASSES = {"placing version guards": place_version_guards, "removing dead code": remove_dead_code}
+TOLERANT = 2  # the blame at which an instruction gets a slow path in place of its exits
+
+
+class Compiler:
+    def __init__(self, jit: Jit) -> None:
+        self.jit = jit
+        self.vm = vm = jit.vm
+        self.profiler = jit.profiler
+        self.is_eager = jit.is_eager
+        self.cells = Memory(CELLS_SIZE)
+        self.cell_words = self.cells.view("q")
+        self.cell_words[HEAP_BASE], self.cell_words[SCRATCH_BASE] = vm.memory.base, vm.scratch.base
+        self._next_cell = FIRST_CELL
+        self._tables: dict[Unit, list[tuple[int, int]]] = {}
+        self._spare_tables: list[int] = []
+        base = self.cells.base
+        self.symbols = {"cells": base, "heap_base": base + HEAP_BASE, "scratch_base": base + SCRATCH_BASE}
+        self._libraries: list[Any] = []
+        self._load(TRAMPOLINES, ["cells"], ["enter", "interpret", "to_python", "to_c"])
+        self.runtime = Runtime(self, self.symbols["enter"])
+        self._kernel_libraries = {False: KernelLibrary(vm, self.cells, ""), True: KernelLibrary(vm, self.cells, "!")}
+        self._collector_kernels: dict[Routine, Callable[[], int]] = {}
+        self._point_numbers = itertools.count(1)
+        self._dropped: list[Unit] = []
+        self.blame: Counter[tuple[object, ...]] = Counter()
+        self.irregular_tables: set[int] = set()  # of classes whose objects keep their variables in different forms
+
+    @property
+    def kernels(self) -> KernelLibrary:
+        """Once the heap may be unsound, kernels verify what they read."""
+        return self._kernel_libraries[self.vm.tampered]
+
+    # What the translator asks
+
+    def flow(self, code: Code) -> Flow:
+        if code.profile.flow is None:
+            code.profile.flow = Flow(code.iseq)
+        flow: Flow = code.profile.flow
+        return flow
+
+    def has_failed(self, site: tuple[object, ...]) -> bool:
+        return self.blame[site] >= TOLERANT
+
+    def is_heavy(self, code: Code) -> bool:
+        """Whether a call costs little beside the callee's own work."""
+        return self.flow(code).has_loop or self.flow(code).has_block
+
+    def called_target(self, key: Key, cref: int = 0) -> Target:
+        target = self.jit.target(key._replace(kind=self.jit.specialisation(key.iseq, key.kind)))
+        target.cref = cref or target.cref
+        if not target.cell:
+            target.cell = self._allocate(WORD)
+            self.cell_words[target.cell] = target.unit.address if target.unit else self.symbols["interpret"]
+        return target
+
+    def new_table(self, unit: Unit, size: int) -> int:
+        table = self._spare_tables.pop() if self._spare_tables else self._allocate(size)
+        self._tables.setdefault(unit, []).append((table, size))
+        return table
+
+    def _allocate(self, size: int) -> int:
+        if self._next_cell + size > CELLS_SIZE:
+            raise MemoryError
+        self._next_cell += size
+        return self._next_cell - size
+
+    def reset_stack_limit(self) -> None:
+        """The next entry sets it, since that may be on another thread."""
+        self.cell_words[C_STACK_LIMIT] = 0
+
+    # Making code
+
+    def compile(self, target: Target, frame: Frame) -> Unit:
+        began = time.process_time()
+        self._free_dropped()
+        t = translate(self, target, frame)
+        unit, function = t.unit, t.function
+        unit.size = len(t.frame_places) + 1
+        record = Compilation(target.name, _count_guards(function))
+        self._show(record, "translation", function)
+        for name, run_pass in PASSES.items():
+            run_pass(function)
+            self._show(record, name, function)
+
+        def register(point: Any) -> int:
+            unit.points.append(next(self._point_numbers))
+            self.runtime.points[unit.points[-1]] = unit, point
+            return unit.points[-1]
+
+        self._load_kernels([node.data for node in function.nodes() if node.op == "kernel"])
+        module = ModuleText()
+        FunctionText(module, function, "unit", unit.size, register)
+        unit.library = backend.load(str(module), self._addresses(module.imports), ["unit"])
+        unit.address = unit.library["unit"]
+        target.unit = unit
+        if target.cell:
+            self.cell_words[target.cell] = unit.address
+        record.guards_after, record.seconds = _count_guards(function), time.process_time() - began
+        record.machine_code = backend.assembly(str(module)) if self.jit.report.keeps_listings else ""
+        self.jit.report.add_compilation(record)
+        return unit
+
+    def _show(self, record: Compilation, stage: str, function: Function) -> None:
+        if self.jit.report.keeps_listings:
+            record.stages[stage] = listing(function)
+
+    def _load_kernels(self, wanted: list[Routine]) -> None:
+        module, routines = ModuleText(), {}
+        while wanted:
+            routine = wanted.pop()
+            if routine.name not in self.symbols and routine.name not in routines and routine.function:
+                routines[routine.name] = FunctionText(module, routine.function, routine.name)
+                wanted += (node.data for node in routine.function.nodes() if node.op == "kernel")
+        if routines:
+            self._load(str(module), module.imports, list(routines))
+
+    def _addresses(self, names: list[str]) -> dict[str, int]:
+        return {name: self.symbols[name] for name in names if name in self.symbols}
+
+    def _load(self, text: str, imports: list[str], exports: list[str]) -> None:
+        self._libraries.append(backend.load(text, self._addresses(imports), exports))
+        self.symbols |= {name: self._libraries[-1][name] for name in exports}
+
+    def run_collector_kernel(self, kernel: Callable[[Heap], Any]) -> None:
+        routine = self.kernels.routine(kernel, COLLECTOR_INLINE_LIMIT)
+        if routine not in self._collector_kernels:
+            module = ModuleText()
+            self._load_kernels([routine])
+            self._load(module.entry_to(routine), [routine.name], [f"{routine.name}.entry"])
+            self._collector_kernels[routine] = ctypes.CFUNCTYPE(ctypes.c_int64)(self.symbols[f"{routine.name}.entry"])
+        if not self._collector_kernels[routine]():
+            table = self.vm.vm_generic_iv_tbl[STATE]
+            raise Corruption(STATE, "generic_iv_tbl", table, "which the collector cannot read")
+
+    # Dropping code
+
+    def drop(self, unit: Unit) -> None:
+        """Nothing enters the unit again. Frames that are in it go on, under its own guards."""
+        target = unit.target
+        if target.unit is unit:
+            target.unit = None
+            if target.cell:
+                self.cell_words[target.cell] = self.symbols["interpret"]
+            for table, size in itertools.chain.from_iterable(self._tables.values()):
+                self.cells.bytes[table : table + size] = bytes(size)
+            self._dropped.append(unit)
+            self.jit.back_off(target)
+
+    def _free_dropped(self) -> None:
+        while self._dropped and not self.runtime.running:
+            unit = self._dropped.pop()
+            self._spare_tables += (table for table, _ in self._tables.pop(unit, ()))
+            for number in unit.points:
+                del self.runtime.points[number]
+            unit.library = None
+
+    def note_exit(self, unit: Unit, exit_: Exit) -> None:
+        reason, _, detail = exit_.reason.partition(" ")
+        self.jit.note_exit(unit, exit_, reason)
+        if reason == "version":
+            self.drop(unit)
+        elif reason not in ("stack", "unwind", "unsupported"):
+            if reason == "form":
+                self.irregular_tables.add(int(detail))
+            elif exit_.site not in unit.blamed:
+                # A new class or an untaken branch reaches the profile, so the next version will know of it anyway.
+                self.blame[exit_.site] += 1 if reason in ("class", "cold") else TOLERANT
+                unit.blamed.add(exit_.site)
+            self._miss(unit)
+
+    def note_operands(self, unit: Unit, site: Site, seen: int, instruction: Instruction, frame: Frame) -> None:
+        """Keeps the profile of a call that machine code leaves to Python, in case that teaches something."""
+        if len(site.seen) < MOST_NOTED:
+            count = instruction.operand.argc + (instruction.name not in ("invokeblock", "invokebuiltin"))
+            site.seen[tuple([kind_of(self.vm, value) for value in frame.stack[: min(count, 3)]])] = None
+        if len(site.seen) != seen:
+            self._miss(unit)
+
+    def _miss(self, unit: Unit) -> None:
+        unit.misses += 1
+        if unit.misses == self.jit.patience(unit.target):
+            self.drop(unit)
+
+
+def _count_guards(function: Function) -> int:
+    return sum(node.op == "assert_version" for node in function.nodes())

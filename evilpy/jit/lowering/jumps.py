@@ -1,0 +1,98 @@
+"""Branches and returns, and the stack's shuffles. A break or a return across inlined frames is a plain jump."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from types import SimpleNamespace
+from typing import Any
+
+from evilpy.jit.builder import Unreachable
+from evilpy.jit.control import LOWERINGS, go_to, lowers
+from evilpy.jit.frames import finish_frame, outliving
+from evilpy.jit.operands import is_nil, truth
+from evilpy.jit.snapshots import Activation
+from evilpy.jit.translator import Translator
+from evilpy.vm.code import INSTRUCTIONS
+from evilpy.vm.instructions import stack
+
+
+def _shuffle(t: Translator, operand: Any) -> None:
+    """The interpreter's own handler moves nodes as well as it moves values."""
+    handler: Any = t.activation.code.instructions[t.pc][0]
+    handler(None, SimpleNamespace(stack=t.row), operand)
+
+
+LOWERINGS.update({name: _shuffle for name, (handler, _) in INSTRUCTIONS.items() if handler.__module__ == stack.__name__})
+
+
+@lowers()
+def jump(t: Translator, target: int) -> None:
+    go_to(t, target)
+    raise Unreachable
+
+
+@lowers("branchif", "branchunless", "branchnil")
+def branch(t: Translator, target: int) -> None:
+    """A way that the interpreter has never gone becomes a guard."""
+    name, pc, profile = t.activation.code.iseq.instructions[t.pc].name, t.pc, t.profile
+    condition = is_nil(t, t.row[-1]) if name == "branchnil" else truth(t, t.row[-1])
+    if name == "branchunless":
+        condition = t.negate(condition)
+    is_one_sided = profile.taken in (0, profile.count) and not t.compiler.is_eager and not t.fallback
+    if t.outcome(condition) is None and is_one_sided and not _ends_loop(t, target):
+        if not profile.count:
+            t.leave("cold")
+        t.guard(condition if profile.taken else t.negate(condition), "cold")
+    t.row.pop()
+    taken, not_taken = t.branch(condition, (profile.taken + 1, profile.count - profile.taken + 1))
+    if taken:
+        t.path = taken
+        with suppress(Unreachable):
+            go_to(t, target)
+    if not not_taken:
+        raise Unreachable
+    t.path, t.pc = not_taken, pc
+
+
+def _ends_loop(t: Translator, target: int) -> bool:
+    """A loop that was hot before it first ended will end. What follows it in the same frame may still be cold."""
+    return target <= t.pc and t.profile.taken > 0
+
+
+@lowers()
+def leave(t: Translator, _: None) -> None:
+    finish_frame(t, t.activation, t.row[-1])
+
+
+@lowers()
+def throw(t: Translator, kind: str) -> None:
+    frame = t.activation
+    if kind == "break" and not frame.is_lambda:
+        home = frame.home
+        if home and _is_still_calling(home, frame) and not _crosses_ensure(t, home.level + 1):
+            value = outliving(t, t.row[-1], home.level + 1)
+            del t.path.slots[home.level + 1 :]
+            t.path.slots[-1].append(value)
+            home.breaks.append(t.path)
+            raise Unreachable
+    elif kind != "again":
+        while frame.home and not frame.is_lambda:
+            frame = frame.home
+        if (frame.is_lambda or frame.code.iseq.kind == "method") and not _crosses_ensure(t, frame.level):
+            finish_frame(t, frame, t.row[-1])
+    t.leave("unwind")
+
+
+def _is_still_calling(home: Activation, block: Activation) -> bool:
+    call = home.code.iseq.instructions[block.chain[home.level + 1].call_pc].operand
+    return getattr(call, "block", None) is block.code.iseq
+
+
+def _crosses_ensure(t: Translator, level: int) -> bool:
+    chain = t.activation.chain
+    places = zip(chain[level:], (*(callee.call_pc for callee in chain[level + 1 :]), t.pc), strict=True)
+    return any(
+        entry.kind == "ensure" and entry.start <= pc < entry.end
+        for frame, pc in places
+        for entry in frame.code.iseq.catch_table
+    )
