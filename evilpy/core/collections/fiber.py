@@ -31,6 +31,7 @@ Message: TypeAlias = "tuple[Value, ...] | Unwind"
 
 # The heap's budget does not see Python's stacks, so their number starts a collection too.
 FEWEST_BEFORE_GC = 1000
+MAX_RESUME_DEPTH = 10_000
 
 
 @dataclass(eq=False)
@@ -42,6 +43,7 @@ class Context:
     paused_in: greenlet  # a deep recursion goes on in further greenlets; see vm/host_stack.py
     resumer: Context | None = None
     resumed: Context | None = None
+    depth: int = 0  # how many resumers are waiting for it
     is_yielding: bool = False
     nesting: int = 0
     frame: Frame = field(default_factory=bottom_frame)
@@ -240,7 +242,11 @@ def _leave_resumer(context: Context) -> Context | None:
 
 
 def _resume(vm: Machine, fiber: Value, message: Message) -> Value:
-    context, current = _ready(vm, fiber, CANNOT_RESUME), _fibers(vm).current
+    current = _fibers(vm).current
+    if current.depth == MAX_RESUME_DEPTH:
+        raise Raise("SystemStackError", "stack level too deep")
+    context = _ready(vm, fiber, CANNOT_RESUME)
+    context.depth = current.depth + 1
     context.resumer, current.resumed, context.is_yielding = current, context, False
     return _switch(vm, context, message)
 
