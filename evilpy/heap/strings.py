@@ -58,6 +58,14 @@ def verify_string(heap: Heap, string: Value) -> None:
 
 
 @kernel
+def verified(heap: Heap, string: Value) -> Value:
+    """For code that reads or writes a string's slot without first asking its length, which checks too."""
+    if heap.tampered:
+        verify_string(heap, string)
+    return string
+
+
+@kernel
 def str_len(heap: Heap, string: Value) -> int:
     """The length in bytes."""
     if heap.tampered:

@@ -18,7 +18,7 @@ $VERBOSE = nil
 def shown(value)
   case value
   when Array then "[#{value.map { |each| shown(each) }.join(", ")}]"
-  when String then "#{value.b.dump}#{value.encoding if value.bytes.max.to_i > 127}"
+  when String then "#{value.b.dump}#{value.encoding if value.unpack1("H*").match?(/\\A(..)*?[89a-f]/)}"
   when MatchData then shown([value.begin(0), *value.to_a])
   else value.inspect
   end

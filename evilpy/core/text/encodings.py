@@ -29,6 +29,7 @@ from evilpy.heap.strings import (
     str_len,
     str_set_encoding,
     str_text,
+    verified,
 )
 from evilpy.heap.values import freeze, has_type, type_of
 from evilpy.model.constants import const_store
@@ -134,14 +135,14 @@ def compatible(vm: Machine, self: Value, first: Value, second: Value) -> Encodin
     return one if fits[1] else other if fits[0] else None
 
 
-@builtin("String#encoding", "Regexp#encoding")
+@builtin("String#encoding")
 def encoding_of(vm: Machine, self: Value) -> EncodingIndex:
-    return min(str_encoding(vm, self), US_ASCII)
+    return str_encoding(vm, verified(vm, self))
 
 
 @builtin("String#force_encoding")
 def force_encoding(vm: Machine, self: Mutable, encoding: EncodingIndex) -> Value:
-    str_set_encoding(vm, self, encoding, CODERANGE_UNKNOWN)
+    str_set_encoding(vm, verified(vm, self), encoding, CODERANGE_UNKNOWN)
     return self
 
 
@@ -156,13 +157,13 @@ def binary(vm: Machine, self: Value) -> Value:
 @builtin("String#valid_encoding?")
 @kernel
 def is_valid(vm: Machine, self: Value) -> bool:
-    return str_coderange(vm, self) != CODERANGE_BROKEN
+    return str_coderange(vm, verified(vm, self)) != CODERANGE_BROKEN
 
 
 @builtin("String#ascii_only?")
 @kernel
 def is_ascii_only(vm: Machine, self: Value) -> bool:
-    return is_ascii(vm, self)
+    return is_ascii(vm, verified(vm, self))
 
 
 @primitive

@@ -62,12 +62,20 @@ def option_letters(options: int) -> str:
     return "".join(letter for letter, bit in OPTION_LETTERS.items() if options & bit)
 
 
-def regexp_options(vm: Machine, regexp: Value) -> int:
+def is_initialized(vm: Machine, regexp: Value) -> bool:
     if vm.tampered:
         verify_type(vm, regexp, T_REGEXP)
-    pointer = vm.RRegexp_ptr[regexp]
-    if not pointer:
+    return vm.RRegexp_ptr[regexp] != 0
+
+
+def regexp_encoding(vm: Machine, regexp: Value) -> int:
+    return min(str_encoding(vm, regexp), US_ASCII) if is_initialized(vm, regexp) else BINARY
+
+
+def regexp_options(vm: Machine, regexp: Value) -> int:
+    if not is_initialized(vm, regexp):
         raise Raise("TypeError", "uninitialized Regexp")
+    pointer = vm.RRegexp_ptr[regexp]
     if vm.tampered and not fits(vm, pointer, 1, WORD):
         raise Corruption(regexp, "ptr", pointer, "which is not in the malloc region")
     return vm.word[pointer]
@@ -168,7 +176,7 @@ def _program_of(vm: Machine, regexp: Value, scanning: bool) -> Program:
             {"timeout": seconds} if seconds else {},
             translation.has_calls,
             bool(translation.names),
-            min(str_encoding(vm, regexp), US_ASCII) if regexp_options(vm, regexp) & FIXEDENCODING else None,
+            regexp_encoding(vm, regexp) if regexp_options(vm, regexp) & FIXEDENCODING else None,
         )
     return program
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from evilpy.core.text.characters import char_index, char_offset, chars_of, is_ascii, like
+from evilpy.core.text.encodings import EncodingIndex
 from evilpy.core.text.matching import (
     CACHES,
     EXTENDED,
@@ -17,8 +18,10 @@ from evilpy.core.text.matching import (
     Search,
     TextValue,
     group_names,
+    is_initialized,
     match_offset,
     option_letters,
+    regexp_encoding,
     regexp_options,
     regexp_source,
     search,
@@ -125,7 +128,7 @@ def _options_from(vm: Machine, value: Value) -> int:
 
 @builtin("Regexp#initialize", "Regexp#initialize_copy")
 def initialize(vm: Machine, self: Mutable, source: Value, options: Value = Qnil, *, timeout: Value = Qnil) -> Value:
-    if vm.RRegexp_ptr[self]:
+    if is_initialized(vm, self):
         raise Raise("TypeError", "already initialized regexp")
     if timeout != Qnil:
         set_timeout(vm, self, timeout)
@@ -170,6 +173,11 @@ def source_(vm: Machine, self: Value) -> Value:
     return regexp_source(vm, self)
 
 
+@builtin("Regexp#encoding")
+def encoding_(vm: Machine, self: Value) -> EncodingIndex:
+    return regexp_encoding(vm, self)
+
+
 @builtin("Regexp#options")
 def options_(vm: Machine, self: Value) -> Int:
     return regexp_options(vm, self)
@@ -205,7 +213,7 @@ def _shown(source: str) -> str:
 
 @builtin("Regexp#inspect")
 def inspect_(vm: Machine, self: Value) -> str:
-    if not vm.RRegexp_ptr[self]:
+    if not is_initialized(vm, self):
         return any_to_s(vm, self)
     options = regexp_options(vm, self)
     letters = option_letters(options) + ("n" if options & NOENCODING else "")

@@ -44,6 +44,7 @@ from evilpy.heap.strings import (
     str_set_encoding,
     str_set_len,
     str_subseq,
+    verified,
 )
 from evilpy.heap.values import fixnum, freeze, has_type, is_frozen, is_immediate, is_truthy
 from evilpy.model.classes import class_name
@@ -77,7 +78,7 @@ def initialize(
 @primitive
 @kernel
 def string_replace(vm: Machine, self: Mutable, source: StringValue) -> Value:
-    return self if self == source else str_replace(vm, self, source, 0, str_len(vm, source))
+    return self if self == source else str_replace(vm, verified(vm, self), source, 0, str_len(vm, source))
 
 
 @primitive
@@ -116,7 +117,7 @@ def to_s(vm: Machine, self: Value) -> Value:
 
 @kernel
 def _is_bare(vm: Machine, string: Value) -> bool:
-    return vm.klass[string] == vm.cString and not vm.flags[string] & FL_EXIVAR
+    return vm.klass[verified(vm, string)] == vm.cString and not vm.flags[string] & FL_EXIVAR
 
 
 @builtin("String#dup")
@@ -137,7 +138,7 @@ def kernel_dup(vm: Machine) -> CallableMethod:
 @builtin("String#+@")
 @kernel
 def thawed(vm: Machine, self: Value) -> Value:
-    if not is_frozen(vm, self):
+    if not is_frozen(vm, verified(vm, self)):
         return self
     copy = str_dup(vm, self)
     vm.klass[copy] = obj_class(vm, self)
@@ -146,7 +147,7 @@ def thawed(vm: Machine, self: Value) -> Value:
 
 @builtin("String#-@", "String#dedup")
 def deduplicated(vm: Machine, self: Value) -> Value:
-    if vm.klass[self] == vm.cString and not (is_frozen(vm, self) and ivar_items(vm, self)):
+    if vm.klass[verified(vm, self)] == vm.cString and not (is_frozen(vm, self) and ivar_items(vm, self)):
         return vm.fstring(str_bytes(vm, self), str_encoding(vm, self))
     return self if is_frozen(vm, self) else freeze(vm, dup(vm, self))
 
