@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from evilpy.inspection.cursor import DELETED_HASH, Column, Cursor, Truth, member
-from evilpy.inspection.memory import HIGHEST_ADDRESS, OS_PAGE, WORD, Segments
+from evilpy.inspection.memory import HIGHEST_ADDRESS, OS_PAGE, WORD, Memory, Segments
 from evilpy.inspection.parts import sizeof_cached
 from structs import ruby26
 from structs.c import Struct
@@ -87,6 +87,7 @@ class Gatherer:
         self.memory = memory
         self.starts, self.ends = column([0, *memory.starts]), column([0, *memory.ends])
         self.shifts = column([0, *memory.offsets]) - self.starts
+        self._last_fetched: Gatherer | None = None
 
     def numbers(self, offsets: Column, code: str = "q") -> Column:
         """By their offsets in the buffer. The view's items overlap, so that any offset will do."""
@@ -109,15 +110,18 @@ class Gatherer:
         offsets = self.locate(addresses, struct.calcsize(code))
         values = self.numbers(offsets, code)
         if len(missing := np.flatnonzero(offsets < 0)):
-            values[missing] = (
-                self._fetch(addresses[missing]).load(addresses[missing], code) if self.memory.fallback else 0
-            )
+            fallback, elsewhere = self.memory.fallback, addresses[missing]
+            values[missing] = self._fetched(fallback, elsewhere).load(elsewhere, code) if fallback else 0
         return values
 
-    def _fetch(self, addresses: Column) -> Gatherer:
-        pages = distinct(addresses[(addresses >= OS_PAGE) & (addresses < HIGHEST_ADDRESS)] & -OS_PAGE).tolist()
-        data = self.memory.fallback.read_each(pages, OS_PAGE) if self.memory.fallback else b""
-        return Gatherer(Segments(memoryview(data), ((page, OS_PAGE, at * OS_PAGE) for at, page in enumerate(pages))))
+    def _fetched(self, fallback: Memory, addresses: Column) -> Gatherer:
+        """The pages of the last call are kept, since the next field of the same structs is likely to be in them."""
+        addresses = addresses[(addresses >= OS_PAGE) & (addresses < HIGHEST_ADDRESS)]
+        if self._last_fetched is None or (self._last_fetched.locate(addresses, 1) < 0).any():
+            pages = distinct(addresses & -OS_PAGE).tolist()
+            spans = ((page, OS_PAGE, at * OS_PAGE) for at, page in enumerate(pages))
+            self._last_fetched = Gatherer(Segments(fallback.read_each(pages, OS_PAGE), spans))
+        return self._last_fetched
 
 
 class Many(Cursor[Column]):
@@ -179,6 +183,9 @@ class Many(Cursor[Column]):
     def map(self, function: Callable[[int], int], values: Column) -> Column:
         known, places = factorize_few(values)
         return column([function(value) for value in known.tolist()])[places]
+
+    def head_start(self, classes: Column, past_real_ones: bool = False) -> Column:
+        return self.table.real_classes(classes, past_real_ones)
 
     def type_of(self, values: Column) -> Column:
         return self.table.types_of(values)

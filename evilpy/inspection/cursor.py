@@ -41,6 +41,12 @@ def member(declaration: Struct, name: str) -> Field:
     return leaf
 
 
+@cache
+def _access(declaration: Struct, name: str) -> tuple[int, str]:
+    leaf = member(declaration, name)
+    return leaf.offset, leaf.element.code.replace("Q", "q")
+
+
 def extract(word: T, mask: int) -> T:
     return (word & mask) >> (mask & -mask).bit_length() - 1
 
@@ -67,6 +73,7 @@ class Cursor(ABC, Generic[T]):
     slot: T
     flags: T
     slot_size: T
+    measuring = False  # only sizes are wanted, so what an object does not own need not be read
 
     @abstractmethod
     def where(self, condition: Truth) -> Iterator[Self]:
@@ -97,6 +104,10 @@ class Cursor(ABC, Generic[T]):
     def find_entry(self, entries: int, count: int) -> T:
         """The address of the entry, in an st_table's array, whose key is this object; or 0."""
 
+    def head_start(self, classes: T, past_real_ones: bool = False) -> T:
+        """For each class, itself or a later link of its chain, short of a real class unless those are passed too."""
+        return classes
+
     def has(self, name: str) -> bool:
         return find_field(self.declaration, name) is not None
 
@@ -104,7 +115,8 @@ class Cursor(ABC, Generic[T]):
         return self.address + member(self.declaration, name).offset
 
     def get(self, name: str) -> T:
-        return self.load(self.at(name), member(self.declaration, name).element.code.replace("Q", "q"))
+        offset, code = _access(self.declaration, name)
+        return self.load(self.address + offset, code)
 
     def having(self, mask: int) -> Iterator[Self]:
         return self.where(self.flags & mask != 0)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from enum import IntEnum
-from functools import wraps
+from functools import cache, wraps
 from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 
@@ -95,8 +95,11 @@ class Heap(ABC):
         """What kind of C data a T_DATA wraps."""
 
     @abstractmethod
-    def survey(self, internal: Iterable[int]) -> list[tuple[int, int]]:
-        """Given each T_DATA and T_IMEMO, completes `labels` and lists the ranges that a snapshot needs beside them."""
+    def survey(self, data: Iterable[int], imemos: Iterable[int]) -> list[tuple[int, int]]:
+        """Completes `labels`, and lists the ranges that a snapshot needs beside the objects.
+
+        It is given a T_DATA of each type, and each T_IMEMO whose layout is declared.
+        """
 
     def copy_onto(self, memory: Memory) -> Heap:
         """The same heap over a copy of its memory. What lies outside memory must have been asked for already."""
@@ -105,7 +108,7 @@ class Heap(ABC):
         return copy
 
     def slot_struct(self, flags: int) -> Struct:
-        return versions.slot_struct(self.layout, flags)
+        return _slot_struct(self.layout, flags & (ruby26.T_MASK | ruby26.IMEMO_MASK))
 
     @property
     def gen_ivtbl(self) -> Struct:
@@ -134,9 +137,13 @@ class Heap(ABC):
     def allocator_problems(self) -> Iterator[Problem]:
         return iter(())
 
-    def implicit_root(self, data: int) -> Root | None:
-        """The root that a T_DATA is in itself, as a running thread is."""
-        return None
+    def main_object(self) -> int:
+        """The top level's self, where that is known."""
+        return 0
+
+    def running_threads(self, data: Cursor[T]) -> Iterator[Cursor[T]]:
+        """Those of some T_DATA objects that are roots in themselves."""
+        return iter(())
 
     def unavailable(self) -> list[str]:
         return [] if self.has_strings else ["The contents of strings were left out of this snapshot."]
@@ -162,6 +169,9 @@ class Heap(ABC):
     def view(self, address: int, declaration: Struct) -> One:
         """A cursor on a struct that belongs to no object."""
         return One(self, address, 0, 0, declaration)
+
+
+_slot_struct = cache(versions.slot_struct)
 
 
 def minor_version(ruby: str) -> str:
@@ -196,8 +206,8 @@ def remembered(function: Callable[[SomeHeap, int], Answer]) -> Callable[[SomeHea
 
     @wraps(function)
     def recall(heap: SomeHeap, argument: int) -> Answer:
-        if (function, argument) not in heap.memo:
-            heap.memo[function, argument] = function(heap, argument)
-        return cast(Answer, heap.memo[function, argument])
+        if (key := (function, argument)) not in heap.memo:
+            heap.memo[key] = function(heap, argument)
+        return cast(Answer, heap.memo[key])
 
     return recall

@@ -61,6 +61,8 @@ def _slot_label(slot: One, type_code: int) -> str:
             return f"#<free slot {address:#x}>"
         case ruby26.T_CLASS | ruby26.T_MODULE:
             return names.class_name(heap, address)
+        case ruby26.T_OBJECT if address == heap.main_object():
+            return "main"
         case ruby26.T_ICLASS:
             return f"#<include class of {included_name(heap, address)} {address:#x}>"
         case ruby26.T_STRING if heap.has_strings:

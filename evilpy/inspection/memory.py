@@ -20,9 +20,9 @@ class Memory(ABC):
     def readable(self, address: int, size: int) -> bool:
         return size == 0 or bool(self.read(address, 1) and self.read(address + size - 1, 1))
 
-    def read_each(self, addresses: Sequence[int], size: int) -> bytes:
+    def read_each(self, addresses: Sequence[int], size: int) -> memoryview:
         """`size` bytes from each address, one after another. What is not there reads as zeros."""
-        return b"".join(self.read(address, size) or bytes(size) for address in addresses)
+        return memoryview(b"".join(self.read(address, size) or bytes(size) for address in addresses))
 
     def word(self, address: int) -> int:
         """A signed word, or 0 when it is not there."""
@@ -65,10 +65,8 @@ class Segments(Memory):
             return bytes(self.buffer[offset : offset + size])
         if self.fallback and (data := self.fallback.read(address, size)):
             return data
-        pieces, index = (
-            [],
-            bisect_right(self.starts, address) - 1,
-        )  # it may span neighbours that lie apart in the buffer
+        # It may span neighbours that lie apart in the buffer.
+        pieces, index = [], bisect_right(self.starts, address) - 1
         while size > 0 and 0 <= index < len(self.starts) and self.starts[index] <= address < self.ends[index]:
             pieces.append(self.read(address, min(size, self.ends[index] - address)))
             address, size, index = address + len(pieces[-1]), size - len(pieces[-1]), index + 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import zlib
 from collections.abc import Iterator
 from functools import cached_property
@@ -14,10 +15,10 @@ from evilpy.inspection import dump, labels, names, verify
 from evilpy.inspection.batches import affordable, batches
 from evilpy.inspection.changes import compare
 from evilpy.inspection.columns import BLOCK, Gatherer, Many, column, distinct, joined, progression, sums
-from evilpy.inspection.cursor import Column, Cursor, extract
+from evilpy.inspection.cursor import Column, Cursor, extract, member
 from evilpy.inspection.entries import object_parts
 from evilpy.inspection.graph import Edges
-from evilpy.inspection.heap import INTERNAL_TYPES, NOT_A_SLOT, Heap, Root, SlotPage, immediate_type
+from evilpy.inspection.heap import CLASS_TYPES, INTERNAL_TYPES, NOT_A_SLOT, Heap, Root, SlotPage, Tier, immediate_type
 from evilpy.inspection.memory import WORD, Segments
 from evilpy.inspection.parts import TEXT, Part, is_unused, parts, plain_fields, reference_fields
 from evilpy.inspection.results import Change, InspectionError, Problem, Progress, Summary
@@ -25,6 +26,7 @@ from evilpy.inspection.table import ObjectTable, PageTypes, Rows
 from structs import ruby26
 
 PAGES_AT_ONCE = 64
+LINKS_BY_COLUMN = 200
 LONG_BUFFER = 2048  # bytes; from here on one call for each buffer is quicker than columns
 MARK_GRANULE = 40  # one mark bit stands for this many bytes, whatever the size of a page's slots
 _ANONYMOUS = ("elements", "pairs", "bytecode")  # their positions are no names
@@ -131,8 +133,9 @@ class SlotTable(ObjectTable):
     @cached_property
     def bytes(self) -> Column:  # type: ignore[override]
         sizes = column(self.slot_size)
-        for part in self.parts("measuring objects"):
-            if part.owned:
+        for slot, type_code in self.cursors("measuring objects"):
+            slot.measuring = True
+            for part in (part for part in parts(slot, type_code) if part.owned):
                 sizes[rows_under(part.cursor)] += part.bounded(part.capacity) * part.stride
         return sizes
 
@@ -148,6 +151,20 @@ class SlotTable(ObjectTable):
         types[addresses] = np.where(rows >= 0, column(self.type[rows]), NOT_A_SLOT)
         return types
 
+    def real_classes(self, classes: Column, past_real_ones: bool = False) -> Column:
+        """Climbs all chains at once, since there may be a singleton class for each object. Long ones are left short."""
+        layout, classes, climbing = self.heap.layout, classes.copy(), np.arange(len(classes))
+        singleton = ruby26.T_CLASS | layout.FL_SINGLETON
+        for _ in range(LINKS_BY_COLUMN):
+            flags = self.gatherer.load(classes[climbing])
+            passed = (flags & (ruby26.T_MASK | singleton) == singleton) | (flags & ruby26.T_MASK == ruby26.T_ICLASS)
+            if past_real_ones:
+                passed = np.isin(flags & ruby26.T_MASK, CLASS_TYPES)
+            if not len(climbing := climbing[passed]):
+                break
+            classes[climbing] = self.gatherer.load(classes[climbing] + member(layout.RClass, "super").offset)
+        return classes
+
     def class_name(self, klass: int) -> str:
         return names.real_class_name(self.heap, klass)
 
@@ -161,15 +178,18 @@ class SlotTable(ObjectTable):
         return self.heap.blind_spots
 
     def roots(self) -> list[Root]:
-        data = self.address[self.type == ruby26.T_DATA].tolist()
-        implicit = (root for address in data if (root := self.heap.implicit_root(address)))
+        threads = joined([some.slot for some in self.heap.running_threads(self._data())]).tolist()
+        implicit = (Root(f"<thread {thread:#x}>", thread, Tier.INTERNAL) for thread in threads)
         return sorted([*implicit, *names.roots(self.heap)], key=lambda root: root.tier)
 
-    def internal_addresses(self) -> list[int]:
-        """Each T_DATA, and each T_IMEMO whose layout is declared."""
-        kinds = extract(self.flags, ruby26.IMEMO_MASK)
-        declared = (self.type == ruby26.T_IMEMO) & np.isin(kinds, list(self.heap.layout.IMEMO_STRUCTS))
-        return list(self.address[declared | (self.type == ruby26.T_DATA)].tolist())
+    def _data(self) -> Many:
+        return Many(self, np.flatnonzero(self.type == ruby26.T_DATA), self.heap.slot_struct(ruby26.T_DATA))
+
+    def survey(self) -> list[tuple[int, int]]:
+        data, imemos = self._data(), np.flatnonzero(self.type == ruby26.T_IMEMO)
+        one_of_each = np.unique(data.get("type"), return_index=True)[1]
+        is_declared = np.isin(extract(self.flags[imemos], ruby26.IMEMO_MASK), list(self.heap.layout.IMEMO_STRUCTS))
+        return self.heap.survey(data.slot[one_of_each].tolist(), self.address[imemos[is_declared]].tolist())
 
     def elements(self, part: Part[Column]) -> tuple[Column, Column]:
         """The address of each element in use, and the place under the cursor of the object that has it."""
@@ -273,7 +293,7 @@ class SlotTable(ObjectTable):
         was, is_now = (dump.dump_one(table.heap, address, False, 256, skips) for table in (earlier, self))
         return compare(was, is_now)
 
-    def json_lines(self, strings: bool) -> Iterator[str]:
+    def json_lines(self, strings: bool) -> Iterator[builtins.bytes]:
         from evilpy.inspection.export import slot_lines
 
         return slot_lines(self, strings and self.has_strings)

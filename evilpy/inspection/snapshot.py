@@ -67,13 +67,17 @@ class Snapshot(Source):
 
 
 def _name_strings(table: SlotTable) -> Column:
-    """The rows of the Strings that spell symbols and classes, without which nothing could be described."""
+    """The rows of the Strings that spell symbols, classes and code, without which nothing could be described."""
     heap, graph = table.heap, table.graph
     chunks = graph.targets[graph.edges_of(np.flatnonzero(table.address == heap.anchors["ids"]))]
     holders = np.append(chunks, np.flatnonzero(table.type == ruby26.T_SYMBOL))
-    classes = table.address[np.isin(table.type, (ruby26.T_CLASS, ruby26.T_MODULE))].tolist()
+    is_singleton = table.flags & heap.layout.FL_SINGLETON != 0
+    classes = table.address[(table.type == ruby26.T_CLASS) & ~is_singleton | (table.type == ruby26.T_MODULE)].tolist()
+    bodies = [part.inside for part in table.parts("finding names") if part.inside and part.inside.has("pathobj")]
+    of_code = table.rows_of(joined([body.get(field) for body in bodies for field in ("label", "pathobj")]))
+    holders = np.append(holders, of_code[(of_code >= 0) & (table.type[of_code] == ruby26.T_ARRAY)])
     paths = table.rows_of(column([names.class_path(heap, klass) for klass in classes]))
-    return np.append(graph.targets[graph.edges_of(holders)], paths)
+    return joined([graph.targets[graph.edges_of(holders)], paths, of_code])
 
 
 def _kept(table: SlotTable, part: Part[Column], name_rows: Column | None) -> Iterator[Ranges]:
@@ -128,7 +132,7 @@ def distilled(table: SlotTable, strings: bool) -> Heap:
     strings = strings and heap.has_strings
     name_rows = None if strings else _name_strings(table)
     names.roots(heap)
-    landmarks = column(heap.survey(table.internal_addresses())).reshape(-1, 2)
+    landmarks = column(table.survey()).reshape(-1, 2)
     pages = column([(page.start, page.slot_size * page.slots) for page in heap.pages()]).reshape(-1, 2)
     kept: list[Ranges] = [(landmarks[:, 0], landmarks[:, 1])]
     present: list[Ranges] = [kept[0], (pages[:, 0], pages[:, 1])]

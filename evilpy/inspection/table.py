@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import cache, cached_property
@@ -97,11 +98,14 @@ class ObjectTable(ABC):
     def problems(self, limit: int) -> list[Problem]: ...
 
     @abstractmethod
-    def json_lines(self, strings: bool) -> Iterator[str]:
+    def json_lines(self, strings: bool) -> Iterator[builtins.bytes]:
         """The heap in the format of ObjectSpace.dump_all."""
 
     def __len__(self) -> int:
         return len(self.type)
+
+    def real_classes(self, classes: Column) -> Column:
+        return classes
 
     def rows_of(self, addresses: Column) -> Column:
         """-1 for a word that is no object's address."""
@@ -130,7 +134,7 @@ class ObjectTable(ABC):
         codes = np.empty(len(self), np.int32)
         for rows in blocks(len(self)):
             known, places = factorize_few(self.klass_of(rows))
-            codes[rows] = column(list(map(code_of, known.tolist()))).take(places)
+            codes[rows] = column(list(map(code_of, self.real_classes(known).tolist()))).take(places)
         return Labels(list(names), codes)
 
     @cached_property

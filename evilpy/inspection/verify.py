@@ -85,7 +85,7 @@ def slot_violations(slot: Cursor[T], type_code: int) -> Iterator[Violation[T]]:
     if type_code in CLASS_TYPES:
         too_small = slot.each(1) * (slot.slot_size < sizeof_cached(slot.declaration))
         yield from _flag(slot, too_small, "flags", "says class, in a slot too small for one")
-        for cyclic in slot.where(slot.map(partial(_builtin_base, heap), slot.slot) == _CYCLE):
+        for cyclic in slot.where(slot.map(partial(_builtin_base, heap), slot.head_start(slot.slot, True)) == _CYCLE):
             for culprit in cyclic.where(cyclic.map(partial(_is_own_ancestor, heap), cyclic.slot)):
                 yield Violation(culprit, "super", "leads back to this class: the super chain is a cycle")
     if type_code not in INTERNAL_TYPES:
@@ -101,7 +101,7 @@ def slot_violations(slot: Cursor[T], type_code: int) -> Iterator[Violation[T]]:
 def _type_against_class(slot: Cursor[T], type_code: int) -> Iterator[Violation[T]]:
     heap, type_name = slot.heap, slot.heap.type_name(type_code)
     for visible in slot.where(slot.type_of(slot.get("klass")) == T_CLASS):
-        base = visible.map(partial(_builtin_base, heap), visible.get("klass"))
+        base = visible.map(partial(_builtin_base, heap), visible.head_start(visible.get("klass")))
         for number, (name, types) in enumerate(BUILTIN_TYPES.items()):
             if type_code not in types:
                 message = (

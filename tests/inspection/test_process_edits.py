@@ -14,7 +14,7 @@ PETS = """
   class Fish; def initialize; @fins = 2; @name = "Bob" end; end
   def rename(pet) pet.name = "Max" end
   def hear(pet) pet.speak end
-  Cat.new; Fish.new; Dog.new.freeze; {}.freeze
+  Cat.new; Fish.new; Dog.new.freeze; Hash.new.freeze
 """
 CHURN = "4.times { Array.new(5000) { |n| n.to_s }; GC.start }; GC.verify_internal_consistency"
 CHANGES = {
@@ -27,7 +27,7 @@ CHANGES = {
 
 def test_unfreeze_and_freeze(any_ruby):
     any_ruby.run(
-        f"{PETS}; TEXT = ('a' * 50).freeze; LIST = Array.new(9).freeze; TABLE = {{}}.freeze; PET = Dog.new.freeze"
+        f"{PETS}; TEXT = ('a' * 50).freeze; LIST = Array.new(9).freeze; TABLE = Hash.new.freeze; PET = Dog.new.freeze"
     )
     any_ruby.run("100.times { rename(Dog.new) }")
     heap = any_ruby.open(write=True)
@@ -52,11 +52,21 @@ def test_a_change_of_class_is_seen_by_a_warm_call_site(any_ruby):
     assert any_ruby.ask("[PET.class.name, hear(PET), PET.name, rename(PET)]") == ["Cat", "meow", "Max", "Max"]
 
 
+def test_edits_are_seen_by_code_that_yjit_compiled(start_ruby):
+    ruby = start_ruby("4.0", "--yjit", "--yjit-call-threshold=1")
+    heap = ruby.run(f"{PETS}; PET = Dog.new; 100.times {{ hear(PET); rename(PET) }}").open(write=True)
+    heap.set_class("PET", "Cat")
+    heap.freeze("PET")
+    assert (ruby.ask("hear(PET)"), ruby.ask("rename(PET)")) == ("meow", "FrozenError")
+    heap.unfreeze("PET")
+    assert ruby.run(CHURN).ask("rename(PET)") == "Max"
+
+
 @pytest.mark.parametrize("version", ["2.6", "4.0"])
 def test_unsound_edits_are_refused_with_the_reason(start_ruby, version):
     ruby = start_ruby(version).run(f"""{PETS}
       PET = Dog.new; INTERNED = -"interned"; KEY = [1].freeze; TABLE = {{ KEY => 1 }}
-      ROOT = ("r" * 2000).freeze; COPY = ROOT.dup; NAMELESS = [Class.new]
+      ROOT = ("r" * 2000).freeze; COPY = ROOT.dup; NAMELESS = [Class.new]; EMPTY = [].freeze
     """)
     heap = ruby.open(write=True)
     refusals = [
@@ -72,6 +82,7 @@ def test_unsound_edits_are_refused_with_the_reason(start_ruby, version):
         (lambda: heap.set_class("PET", "Kernel"), "not an ordinary class"),
         (lambda: heap.set_class("PET", ruby.ask("address(NAMELESS[0])")), "no constant holds"),
         *[(lambda: heap.set_class("PET", "Fish"), "@name would become @fins")] * (version == "2.6"),
+        *[(lambda: heap.unfreeze("EMPTY"), "may hand it to any code")] * (version == "4.0"),
     ]
     for edit, reason in refusals:
         with pytest.raises(InspectionError, match=reason):

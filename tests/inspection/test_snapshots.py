@@ -74,12 +74,17 @@ def test_the_form_without_strings_on_the_vm(live, tmp_path):
     assert_no_secrets(live(SECRETS), tmp_path)
 
 
-def test_the_form_without_strings_on_real_rubies(any_ruby, tmp_path):
-    any_ruby.run(SECRETS).run("""
+@pytest.mark.parametrize("version", ["2.6", "debian", "3.2", "3.4", "4.0"])
+def test_the_form_without_strings_on_real_rubies(start_ruby, version, tmp_path):
+    ruby = (
+        start_ruby(version, "--disable-gems")
+        .run(SECRETS)
+        .run("""
       3.times { Array.new(3000) { |n| "PASSWORD" * (n % 40) }; GC.start }
       $in_the_same_slots = Array.new(9000) { |n| [[n], {n => n}, Object.new] }
     """)
-    assert_no_secrets(any_ruby.open().snapshot(), tmp_path)
+    )
+    assert_no_secrets(ruby.open().snapshot(), tmp_path)
 
 
 def test_diff_down_to_fields_and_bits(live):

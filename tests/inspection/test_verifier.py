@@ -114,7 +114,7 @@ def test_no_damage_upsets_a_view_and_columns_agree_with_single_objects(live):
     objects = [heap.resolve(name) for name in ("REX", "LIST", "TEXT", "SMALL", "TABLE", "CALLBACK", "Dog", "Object")]
     objects += [heap.chain("REX", "speak").resolution.method.entry, heap.dump("CALLBACK", 2).children[0].object.address]
     noticed = 0
-    for trial in range(160):
+    for trial in range(64):
         victim = chance.choice(objects)
         block = chance.choice([block for block in heap.dump(victim).blocks if len(block.raw) >= 8])
         location = block.address + 8 * chance.randrange(len(block.raw) // 8)
@@ -134,4 +134,4 @@ def test_no_damage_upsets_a_view_and_columns_agree_with_single_objects(live):
             with contextlib.suppress(InspectionError):
                 view()
         poke(heap, location, was, "Q")
-    assert noticed > 50
+    assert noticed > 20

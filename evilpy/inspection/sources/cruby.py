@@ -8,8 +8,8 @@ from functools import cached_property, partial
 
 from evilpy.inspection import names, parts
 from evilpy.inspection.cursor import Cursor, T, extract, member, one_of, where_true
-from evilpy.inspection.entries import element, main_part
-from evilpy.inspection.heap import Heap, Root, SlotPage, Tier, remembered
+from evilpy.inspection.entries import element
+from evilpy.inspection.heap import Heap, Root, SlotPage, remembered
 from evilpy.inspection.memory import HIGHEST_ADDRESS, WORD
 from evilpy.inspection.operators import NO_FLAGS
 from evilpy.inspection.parts import Kind, Part, buffer, follow, record, sizeof_cached
@@ -74,14 +74,14 @@ class CRubyHeap(Heap):
         return self.memory.words(array, count) if 0 < count < MOST_PAGES else []
 
     @cached_property
-    def _page_structs(self) -> bytes:
+    def _page_structs(self) -> memoryview:
         return self.memory.read_each(self.page_pointers(), self._page_format.size)
 
     def page_bodies(self) -> list[int]:
         """Their addresses, in order. This is all that a paused process has to wait for."""
         first, step = member(self.layout.heap_page, "start").offset // WORD, self._page_format.size // WORD
         alignment = -self.layout.HEAP_PAGE_ALIGN
-        return sorted({start & alignment for start in memoryview(self._page_structs).cast("q")[first::step] if start})
+        return sorted({start & alignment for start in self._page_structs.cast("q")[first::step] if start})
 
     def pages(self) -> list[SlotPage]:
         return self._pages
@@ -91,7 +91,7 @@ class CRubyHeap(Heap):
         data, size, found = self._page_structs, self._page_format.size, {}
         marks, before_sweep = member(self.layout.heap_page, "mark_bits").offset, self.layout.PAGE_BEFORE_SWEEP
         for index, (slot_size, slots, flags, start) in enumerate(self._page_format.iter_unpack(data)):
-            unswept = data[index * size + marks : (index + 1) * size] if flags & before_sweep else b""
+            unswept = bytes(data[index * size + marks : (index + 1) * size]) if flags & before_sweep else b""
             if slots and start:
                 found[start] = SlotPage(start, slot_size or self.layout.SLOT_SIZES[0], slots, unswept)
         if not found or not all(map(self.is_sound, found.values())):
@@ -113,15 +113,17 @@ class CRubyHeap(Heap):
     def runtime_parts(self, slot: Cursor[T], type_code: int) -> Iterator[Part[T]]:
         if slot.has("env_size"):
             yield buffer(ENV_WORDS, slot, "env", "env_size")
-            yield from _outer_environment(slot)
+            yield from () if slot.measuring else _outer_environment(slot)
         elif slot.has("body"):
-            yield from follow(slot, "body", self.layout.rb_iseq_constant_body, _code)
+            yield from follow(slot, "body", self.layout.rb_iseq_constant_body, None if slot.measuring else _code)
         elif slot.has("v0"):
             for carrier in slot.where(one_of(extract(slot.flags, ruby26.IMEMO_MASK), _CARRIERS)):
                 yield Part(C_DATA, carrier, carrier.at("v0"), carrier.each(4), carrier.each(4))
         elif type_code == ruby26.T_DATA:
             payloads = slot.moved(_payload_address(slot), _TABLE_POINTER, "data")
             kinds = slot.map(partial(_data_kind, self), _data_type(slot)) + (payloads.address == 0) * WEAK
+            if slot.measuring:
+                kinds = kinds + (kinds != SET) * (WEAK - kinds)
             for fiber in payloads.where(kinds == FIBER):
                 saved = fiber.moved(fiber.address, self.layout.rb_fiber_t, "fiber").at("saved_ec")
                 yield (part := record(fiber, saved, self.layout.rb_execution_context_t, "saved_ec", "", False))
@@ -142,14 +144,10 @@ class CRubyHeap(Heap):
     def data_name(self, slot: Cursor[int]) -> str:
         return _type_name(self, _data_type(slot))
 
-    def implicit_root(self, data: int) -> Root | None:
-        slot = self.cursor(data)
-        if _data_kind(self, _data_type(slot)) != THREAD:
-            return None
-        context = self.view(
-            self.view(_payload_address(slot), self.layout.rb_thread_t).get("ec"), self.layout.rb_execution_context_t
-        )
-        return Root(f"<thread {data:#x}>", data, Tier.INTERNAL) if context.get("vm_stack") else None
+    def running_threads(self, data: Cursor[T]) -> Iterator[Cursor[T]]:
+        for thread in data.where(data.map(partial(_data_kind, self), _data_type(data)) == THREAD):
+            context = thread.moved(_payload_address(thread), self.layout.rb_thread_t, "thread").get("ec")
+            yield from thread.where(thread.moved(context, self.layout.rb_execution_context_t, "ec").get("vm_stack"))
 
     def _body(self, iseq: int) -> Cursor[int]:
         is_iseq = self.is_slot(iseq, ruby26.T_IMEMO) and self.cursor(iseq).has("body")
@@ -216,10 +214,11 @@ class CRubyHeap(Heap):
         unseen = "Holders on machine stacks and deep in C data; the size of C data and bytecode."
         return [*super().unavailable(), unseen, *([] if self.redefined_flags() else [NO_FLAGS])]
 
-    def survey(self, internal: Iterable[int]) -> list[tuple[int, int]]:
+    def survey(self, data: Iterable[int], imemos: Iterable[int]) -> list[tuple[int, int]]:
         layout, (array, count) = self.layout, self.page_list()
-        ranges = [(array - 2 * WORD, (count + 2) * WORD), (self.redefined_flags(), 2 * len(self.basic_operators))]
-        ranges.append((self.view(self.anchors["objspace"], layout.rb_objspace_t).at("sorted"), 2 * WORD))
+        objspace = self.view(self.anchors["objspace"], layout.rb_objspace_t)
+        ranges = [(objspace.at("sorted"), 2 * WORD), (objspace.get("sorted"), WORD), (array, count * WORD)]
+        ranges.append((self.redefined_flags(), 2 * len(self.basic_operators)))
         ranges += [(pointer, self._page_format.size) for pointer in self.page_pointers()]
         ranges += [(page.start & -layout.HEAP_PAGE_ALIGN, WORD) for page in self.pages()]
         if "shapes" in self.anchors:
@@ -228,15 +227,8 @@ class CRubyHeap(Heap):
         shared = self.view(self.generic_ivars(), ruby26.st_table)
         ranges += [(shared.address, sizeof_cached(ruby26.st_table))]
         ranges += [(part.start, part.safe_count() * part.stride) for part in parts.st_entries(parts.ST_IVARS, shared)]
-        for address in internal:
-            if self.is_slot(address, ruby26.T_DATA):
-                kind = _data_type(self.cursor(address))
-                ranges += [(kind, WORD), (self.memory.word(kind), len(_type_name(self, kind)) + 1)]
-            elif self._body(address).address:
-                texts = (
-                    main_part(self, text, parts.TEXT) for text in self._code_strings(address) if self.is_slot(text)
-                )
-                ranges += [(text.start, text.safe_count()) for text in texts if text]
+        for kind in (_data_type(self.cursor(address)) for address in data):
+            ranges += [(kind, WORD), (self.memory.word(kind), len(_type_name(self, kind)) + 1)]
         return [pair for pair in set(ranges) if pair[0] > 0]
 
     def shape_count(self) -> int:
@@ -285,10 +277,10 @@ def _opaque(payload: Cursor[T]) -> Iterator[Part[T]]:
         count = (inline.slot + inline.slot_size - inline.address) // WORD
         yield Part(C_DATA, inline, inline.address, count, count)
     for apart in payload.where(is_inline == 0):
-        yield Part(CHUNK, apart, apart.address - WORD, apart.each(1), apart.each(1), "table")
         words = (apart.load(apart.address - WORD) & -16) // WORD - 1
         is_size = apart.each(1) * (words > 2) & (words < LARGEST_CHUNK)  # other allocators keep no size there
         count = where_true(words - where_true(words - MOST_GUESSED_WORDS, words > MOST_GUESSED_WORDS), is_size)
+        yield Part(CHUNK, apart, apart.address - WORD, is_size, is_size, "table")
         count = count + (is_size ^ 1) * UNSIZED_WORDS
         yield Part(C_DATA, apart, apart.address, count, count, "table")
 

@@ -28,7 +28,7 @@ def candidates(heap: CRubyHeap, words: list[int]) -> Candidates:
     """Those of some words that may point to a struct outside libruby."""
     own = range(heap.anchors.get("base", 0), heap.anchors.get("data_end", 0))
     pointers = sorted({word for word in words if 1 << 16 < word < 1 << 47 and not word % WORD and word not in own})
-    found = memoryview(heap.memory.read_each(pointers, 3 * WORD)).cast("q").tolist()
+    found = heap.memory.read_each(pointers, 3 * WORD).cast("q").tolist()
     return {pointer: found[3 * index : 3 * index + 3] for index, pointer in enumerate(pointers)}
 
 

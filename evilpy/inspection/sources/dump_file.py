@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import json
 import zlib
 from bisect import bisect_right
@@ -10,6 +11,7 @@ from functools import cached_property, lru_cache
 from itertools import islice
 
 import numpy as np
+from msgspec.json import encode
 
 from evilpy.inspection.changes import compare
 from evilpy.inspection.columns import EMPTY, column, sums
@@ -152,13 +154,13 @@ class DumpTable(ObjectTable):
             for at, holder in zip(dangling, summaries, strict=True)
         ]
 
-    def json_lines(self, strings: bool) -> Iterator[str]:
+    def json_lines(self, strings: bool) -> Iterator[builtins.bytes]:
         for chunk in range(len(self.reader.chunks)):
             self.progress("writing objects", chunk, len(self.reader.chunks))
             for record in usable_lines(self.reader.text_of(chunk)):
                 if not strings and record["type"] == "STRING":
                     record.pop("value", None)
-                yield json.dumps(record, separators=(",", ":"))
+                yield encode(record)
 
     def dump(self, address: int, limit: int) -> Dump:
         record = self.record(address)

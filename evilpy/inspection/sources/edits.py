@@ -8,11 +8,11 @@ from evilpy.inspection import dump, labels, names, parts
 from evilpy.inspection.changes import compare
 from evilpy.inspection.cursor import One
 from evilpy.inspection.entries import entries, find_held, is_key, main_part, object_parts
-from evilpy.inspection.heap import Heap
+from evilpy.inspection.heap import Heap, Tier
 from evilpy.inspection.memory import WORD
 from evilpy.inspection.results import Change, InspectionError, no_progress
 from evilpy.inspection.retention import Paths
-from evilpy.inspection.sources.cruby import CRubyHeap
+from evilpy.inspection.sources.cruby import BYTECODE, CRubyHeap
 from structs import ruby26
 from structs.ruby26 import FL_FREEZE, T_ARRAY, T_CLASS, T_HASH, T_OBJECT, T_STRING
 
@@ -69,6 +69,8 @@ def _reliance(heap: Heap, holder: int, address: int) -> str:
         if word := find_held(part, address):
             if word.field.endswith(".shared"):
                 return f"{labels.label(heap, holder)} shares its buffer"
+            if part.kind is BYTECODE:
+                return f"it is a literal of {labels.label(heap, holder)}, which yields this very object each time"
             if part.kind.table and part.kind.name == parts.ELEMENTS.name:
                 return f"it is a member of {labels.label(heap, holder)}"
             if part.kind.name == parts.PAIRS.name and is_key(part, word):
@@ -89,10 +91,11 @@ def _reason_to_stay_frozen(process: ProcessSource, slot: One) -> str:
     ractors = table.tally(table.classes).get("Ractor")
     if slot.flags & getattr(layout, "FL_SHAREABLE", 0) and ractors and ractors.count > 1:
         return "other Ractors may be sharing it"
+    if any(root.value == slot.slot and root.tier != Tier.NAMED for root in table.all_roots):
+        return "the interpreter keeps it in a variable of its own, and may hand it to any code, as for `[].freeze`"
     rows = table.graph.holders_of(table.row_of(slot.slot))
-    is_garbage_hash = (table.type[rows] == T_HASH) & ~Paths(table, rows).search.reached[
-        rows
-    ]  # as Ruby's own walks leave
+    # Ruby's own walks, as in `inspect`, leave behind dead hashes that have the object as a key.
+    is_garbage_hash = (table.type[rows] == T_HASH) & ~Paths(table, rows).search.reached[rows]
     holders = table.address[rows[~is_garbage_hash]].tolist()
     return next(filter(None, (_reliance(table.heap, holder, slot.slot) for holder in holders)), "")
 

@@ -58,10 +58,10 @@ class ProcessMemory(Memory):
     def write_word(self, address: int, word: int) -> None:
         os.pwrite(self.descriptor, (word % (1 << 64)).to_bytes(WORD, "little"), address)
 
-    def read_each(self, addresses: Sequence[int], size: int) -> bytes:
+    def read_each(self, addresses: Sequence[int], size: int) -> memoryview:
         buffer = bytearray(len(addresses) * size + 1)
         self.copy([(address, size, index * size) for index, address in enumerate(addresses)], buffer)
-        return bytes(buffer[:-1])
+        return memoryview(buffer)[:-1]
 
     def copy(self, spans: Sequence[Span], buffer: bytearray | mmap.mmap) -> None:
         """process_vm_readv is quicker, but stops at a page that compaction has protected, which /proc can read."""

@@ -114,6 +114,9 @@ class VMHeap(Heap):
         elif type_code in (ruby26.T_OBJECT, ruby26.T_MODULE):
             yield from (Violation(some, "klass", "is null") for some in slot.where(slot.get("klass") == 0))
 
+    def main_object(self) -> int:
+        return self.state.get("top_self")
+
     def runtime_roots(self) -> Iterator[Root]:
         state = self.state
         for key, value in table_pairs(self, STATE_ADDRESS, evilvm.vm_state, "global_tbl", parts.ST_IVARS):
@@ -189,8 +192,8 @@ class VMHeap(Heap):
                 field = name if link == head else f"{name}, the link at {link:#x}"
                 yield Problem(0, "the free list", field, self.memory.word(link) & WORD_MASK, link, fault)
 
-    def survey(self, internal: Iterable[int]) -> list[tuple[int, int]]:
-        for address in internal:
+    def survey(self, data: Iterable[int], imemos: Iterable[int]) -> list[tuple[int, int]]:
+        for address in imemos:
             slot = self.cursor(address)
             self.code_label(address)
             self._local_names(address)
@@ -251,7 +254,7 @@ class VMSource(Source):
             return super().copy(strings, progress)
         table = self.slot_table(progress, slots_only=False)
         names.roots(table.heap)
-        table.heap.survey(table.internal_addresses())
+        table.survey()
         return table.heap.copy_onto(
             VMSource(memoryview(bytes(self.buffer[: self.heap().high_water])), Host()).heap().memory
         )
