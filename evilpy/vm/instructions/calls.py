@@ -157,6 +157,8 @@ def invokesuper(vm: Machine, frame: Frame, site: SuperSite) -> int:
             return deliver(vm, frame, start_missing(vm, receiver, name, arguments, block, keywords, "super"))
         site.remember(vm, klass, method)
         site.origin = origin
+    else:
+        site.hits += 1
     return deliver(vm, frame, start_method(vm, site.method, receiver, arguments, block, keywords))
 
 
