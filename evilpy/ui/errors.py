@@ -44,8 +44,10 @@ def ruby_failure(vm: VM, error: RubyError) -> RubyFailure | Quit:
     from evilpy.core.system.program import error_report, exit_status
 
     with vm.looking() as machine:
-        status = exit_status(machine, error.raised)
-        return RubyFailure(harmless(error_report(machine, error.raised).rstrip())) if status is None else Quit(status)
+        if (status := exit_status(machine, error.raised)) is not None:
+            return Quit(status)
+        has_place = error.backtrace or error.class_name == "SyntaxError"
+        return RubyFailure(harmless(error_report(machine, error.raised).rstrip() if has_place else str(error)))
 
 
 @contextmanager
@@ -65,6 +67,8 @@ def explained(session: Session) -> Iterator[None]:
         if isinstance(error, RubySyntaxError):
             raise RubyFailure(harmless(f"{error} (SyntaxError)")) from None
         if isinstance(error, ApiError | InspectionError):
+            raise Failure(harmless(str(error))) from None
+        if isinstance(error, OSError):
             raise Failure(harmless(str(error))) from None
         if isinstance(error, MemoryError):
             raise Failure("there is not enough memory for that") from None

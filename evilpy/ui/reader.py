@@ -55,6 +55,8 @@ def run_verb(session: Session, verb: Verb, text: str) -> Iterator[Reply]:
 def run_ruby(session: Session, code: str) -> Iterator[Reply]:
     def run() -> Reply:
         with session.working():
+            if code.strip() in ("exit", "quit") and (session.attached or not session.evaluator.defines(code.strip())):
+                raise Quit  # even from a heap too broken to make a call
             return Reply(_look_up(session, code.strip()) if session.attached else session.evaluator.run(code))
 
     if any(line.strip() and not line.lstrip().startswith("#") for line in code.split("\n")):
@@ -83,8 +85,6 @@ def _effects(session: Session) -> list[Reply]:
 
 
 def _look_up(session: Session, text: str) -> object:
-    if text in ("exit", "quit"):
-        raise Quit
     if not NAME_OR_ADDRESS.fullmatch(text):
         raise click.UsageError(f"Ruby cannot run in {session.inspector.name}: type a verb, a constant, or help")
     return session.inspector.summary(text)

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from evilpy.ui.evaluator import Evaluator
 
 ADDRESS = re.compile(r"0[xX][0-9a-fA-F]+")
+DATA_SUFFIXES = (".json", ".jsonl", ".gz", ".dump", ".core", ".snap", ".snapshot")
 
 
 @dataclass
@@ -34,6 +36,7 @@ class Session:
     subject: Ref | None = None  # the value of -e CODE, which stands in for a missing WHAT
     snapshots: list[Inspector] = field(default_factory=list)
     progress: ProgressLine = field(default_factory=ProgressLine)
+    temporary: ExitStack = field(default_factory=ExitStack)  # files that go when the session does
 
     @cached_property
     def vm(self) -> VM:
@@ -91,17 +94,27 @@ class Session:
         """Attaches a heap from outside, or runs a Ruby file on the VM."""
         from evilpy.inspection import is_source, open_source
 
-        if write or libruby or is_source(source) or not (source == "-" or os.path.exists(source)):
-            self.attached = open_source(source, write, libruby, self.progress)
-            self.progress.clear()
-            for warning in self.attached.warnings:
-                click.echo(f"warning: {harmless(warning)}", err=True)
+        path = self._spooled(source) if source == "-" or Path(source).is_fifo() else source
+        if not (write or libruby or is_source(path)) and _may_be_ruby(path, source):
+            self.attached = None
+            self.run(Program(source, read_program(path).source))
             return
-        program = read_program(source)
-        if b"\0" in program.source[:1024]:
-            raise Failure(f"{harmless(source)} is not Ruby, a core file, a snapshot or a dump_all file")
-        self.attached = None
-        self.run(program)
+        self.attached = open_source(path, write, libruby, self.progress)
+        self.attached.source.name = source
+        self.progress.clear()
+        for warning in self.attached.warnings:
+            click.echo(f"warning: {harmless(warning.replace(path, source))}", err=True)
+
+    def _spooled(self, pipe: str) -> str:
+        """A pipe can be read only once, and its first bytes must tell what it is."""
+        import shutil
+        import tempfile
+
+        copy = self.temporary.enter_context(tempfile.NamedTemporaryFile(prefix="evilpy-pipe-"))  # noqa: SIM115
+        with click.open_file(pipe, "rb") as stream:
+            shutil.copyfileobj(stream, copy)
+        copy.flush()
+        return copy.name
 
     def run(self, program: Program) -> Ref | None:
         """Gives the program's value, or None if it left through a successful `exit`."""
@@ -115,3 +128,12 @@ class Session:
         if not self.is_interactive and (status := self.finish()):
             raise Failure(f"an at_exit handler of {harmless(program.path)} ended with status {status}")
         return value
+
+
+def _may_be_ruby(path: str, name: str) -> bool:
+    """An empty or damaged heap must not be run as a program: the answer would be about a fresh VM."""
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)) or name.lower().endswith(DATA_SUFFIXES):
+        return False
+    with open(path, "rb") as file:
+        start = file.read(64)
+    return name.endswith(".rb") or (bool(start) and b"\0" not in start)

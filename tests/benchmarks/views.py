@@ -77,13 +77,13 @@ def start_up(ruby, runs):
 
 
 def drawn(session, line):
-    began = time.perf_counter()
+    began = time.process_time()
     ((result, _),) = replies(session, line)
-    computed = time.perf_counter()
+    computed = time.process_time()
     show(compose(result), Console(file=io.StringIO(), width=80, force_terminal=True))
-    in_text = time.perf_counter()
+    in_text = time.process_time()
     result._repr_html_()
-    return in_text - began, computed - began + time.perf_counter() - in_text
+    return in_text - began, computed - began + time.process_time() - in_text
 
 
 def views(objects, runs):
@@ -91,7 +91,7 @@ def views(objects, runs):
     session.vm.eval(FILL % objects)
     leak = hex(session.vm.eval("$address").to_python())
     list(replies(session, "snapshot\n$records[0].id = Record.new(0)"))
-    title = f"{session.inspector.census().total.count:,} objects, ms"
+    title = f"{session.inspector.census().total.count:,} objects, CPU ms"
     print(f"\n{title:24} {'terminal':>10} {'notebook':>10} {'allowed':>8}")
     for line, allowed in ALLOWED.items():
         terminal, notebook = median(lambda: drawn(session, line.format(leak=leak)), runs)  # noqa: B023

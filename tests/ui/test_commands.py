@@ -100,6 +100,13 @@ def test_a_saved_heap_answers_as_the_program_did(evilpy, as_json):
     assert as_json("census", "app.json.gz")["classes"]["Dog"]["count"] == 2
 
 
+def test_a_pipe_may_hold_a_program_or_a_dump(evilpy, as_json):
+    evilpy("export", "app.rb", "-o", "app.json")
+    for name in "app.rb", "app.json":
+        census = as_json("census", "-", input=Path(name).read_bytes())
+        assert (census["source"], census["classes"]["Dog"]["count"]) == ("-", 2)
+
+
 def test_a_snapshot_can_leave_out_the_contents_of_strings(evilpy):
     for option, is_there in ([], True), (["--no-strings"], False):
         evilpy("snapshot", "-e", '$key = "hunter" + "2"', "-o", "app.snapshot", *option)
@@ -137,8 +144,10 @@ def test_disasm_does_not_run_the_program(evilpy):
     ("line", "status", "message"),
     [
         ("census missing.rb", 1, "no such file"),
-        ("census .", 1, "cannot read"),
-        ("census binary", 1, "is not Ruby, a core file"),
+        ("census .", 1, "not a regular file"),
+        ("census empty.json", 1, "is not a core file"),
+        ("census -", 1, "is not a core file"),
+        ("census binary", 1, "is not a core file"),
         ("census damaged.snapshot", 1, "damaged.snapshot"),
         ("census pid:x", 1, "does not name a process"),
         ("census -e 'raise \"boom\"'", 1, "-e:1:in '<main>': boom (RuntimeError)"),
@@ -165,6 +174,7 @@ def test_disasm_does_not_run_the_program(evilpy):
     ],
 )
 def test_bad_input_gets_a_reason_and_its_exit_status(evilpy, line, status, message):
+    Path("empty.json").touch()
     Path("binary").write_bytes(bytes(range(256)))
     Path("damaged.snapshot").write_bytes(b"PK\x03\x04 cut short")
     result = evilpy(*shlex.split(line))

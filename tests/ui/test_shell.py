@@ -46,6 +46,8 @@ def test_gets_reads_the_next_line_of_the_pipe(shell):
         ("layout 'RString", "no closing quotation"),
         ("diff 7", "there is no snapshot 7"),
         ("attach missing", "no such file"),
+        ("scope 2", "takes a Binding or a Proc"),
+        ("set-class kept String", "\nincompatible internal types"),
         ("continue", "nothing is paused"),
         ("help dunp", "Did you mean dump?"),
     ],

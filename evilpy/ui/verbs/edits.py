@@ -17,7 +17,9 @@ def _on_vm(session: Session, what: str | None, method: str, *arguments: str) -> 
     vm = session.vm
     target, *others = (vm.ref(session.value(each)) for each in (what, *arguments))
     before = vm.dump(target)
-    target.call(method, *others)
+    with vm.step(f"{method} of {before.object.label}") as machine:
+        machine.host_location = "a verb"
+        target.call(method, *others)
     session.evaluator.edits.take()  # this result is their report
     return compare(before, vm.dump(target))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from evilpy.ui.errors import Failure
 from evilpy.ui.session import Session
 from evilpy.ui.verbs.table import number, verbs_of
 
@@ -53,10 +54,12 @@ def scope(session: Session, what: str | None = None) -> object:
     from evilpy.ui import probes
 
     evaluator = session.evaluator
-    binding = (
-        evaluator.binding if what is None else evaluator.peek(f"({what}\n).then {{ Proc === it ? it.binding : it }}")
-    )
-    return probes.scope(evaluator.vm, binding)
+    binding = evaluator.binding if what is None else evaluator.peek(what)
+    class_name = evaluator.vm.summary(binding).class_name
+    if what is not None and class_name not in ("Binding", "Proc"):
+        raise Failure(f"scope takes a Binding or a Proc, not {evaluator.vm.summary(binding).label}")
+    with evaluator.vm.looking():
+        return probes.scope(evaluator.vm, binding.call("binding") if class_name == "Proc" else binding)
 
 
 @verb(

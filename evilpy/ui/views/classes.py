@@ -47,7 +47,9 @@ def _tables(links: list[Link], first_edge: str) -> Document:
 
 def _describe(method: Method) -> str:
     alias = f"alias of {method.original_name}" if method.original_name != method.name else ""
-    return ", ".join(filter(None, [method.visibility, method.type, alias, method.code]))
+    return ", ".join(
+        filter(None, [method.visibility, method.type, alias, method.code.removeprefix(f"{method.name} at ")])
+    )
 
 
 def _lookup(links: list[Link], resolution: Resolution, first_edge: str) -> Document:
@@ -62,9 +64,9 @@ def _lookup(links: list[Link], resolution: Resolution, first_edge: str) -> Docum
         elif found:
             verdict = bad("✗ undefined here") if found.visibility == "undefined" else dim("hidden by the undef")
         edge, name, _ = _title(link, "super" if index else first_edge)
-        rows.append([[edge, name], dim(KIND_NAMES.get(link.kind, link.kind)), verdict])
+        rows.append([[edge, name, dim(f" ({link.kind})" if link.kind in ("include", "origin") else "")], verdict])
     missing = [Line(bad(f"{resolution.name} is not found, so method_missing is called"))]
-    return [Table("<?<", rows), *(missing if resolution.link is None else [])]
+    return [Table("<<", rows), *(missing if resolution.link is None else [])]
 
 
 def _path(title: str, links: list[Link], resolution: Resolution | None, first_edge: str) -> Document:
