@@ -107,6 +107,10 @@ def _interpolation(builder: Builder, node: Interpolation, used: bool) -> None:
             builder.emit("objtostring", _TO_S)
             builder.emit("anytostring")
     builder.emit("concatstrings", builder.depth - base)
+    match node.parts[0]:
+        case Literal(Str(_, "US-ASCII" | "BINARY")) as first:
+            builder.push(first)
+            builder.emit("invokebuiltin", CallInfo("in_source_encoding", 2))
     builder.drop(not used)
 
 

@@ -53,6 +53,8 @@ _JOINS = [
 def repair(text: Text, root: Syntax, scope: Scope) -> None:
     """Make the first kind of change that applies, if any does."""
     _mask_strange_bytes(text)
+    if not text.changed and (end := next(_in_code(text, root, rb"[\x04\x1a]"), None)):
+        text.cut(end.start())  # NUL, Ctrl-D and Ctrl-Z end a program
     if not text.changed:
         _mask_unknown_forms(text, root)
         _parenthesize_endless_commands(text, root)
@@ -74,7 +76,7 @@ def _mask_strange_bytes(text: Text) -> None:
     offset = 0
     for index, piece in enumerate(re.split("([\0\udc80-\udcff])", text.shown.decode(errors="surrogateescape"))):
         if index % 2:
-            text.mask(offset, b"x")
+            text.mask(offset, b"\x04" if piece == "\0" else b"x")
         offset += len(piece.encode(errors="surrogateescape"))
 
 

@@ -14,6 +14,7 @@ from evilpy.compiler.errors import RubySyntaxError
 Encoding = Literal["UTF-8", "US-ASCII", "BINARY"]
 
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+_WIDE_START = re.compile(rb"\xff\xfe|\0{0,2}\xfe\xff|(?:[^\0]\0){2}|(?:\0[^\0]){2}")
 _ENCODINGS: dict[bytes, Encoding] = {
     b"utf-8": "UTF-8",
     b"us-ascii": "US-ASCII",
@@ -32,6 +33,8 @@ class Text:
             self.original += b"\n"
         self.assumed_locals: dict[int, bool] = {}  # by a name's original end: False once the guess proved wrong
         self.start_over()
+        if _WIDE_START.match(source):
+            raise self.error(0, "a file in UTF-16 or UTF-32 is not supported; save it as UTF-8")
 
     def start_over(self) -> None:
         self.shown = self.original  # what tree-sitter reads
@@ -41,6 +44,12 @@ class Text:
         self._insertions: dict[int, bytes] = {}
         self._insertion_ends = [0]
         self._inserted_so_far = [0]
+
+    def cut(self, offset: int) -> None:
+        """Drop all from `offset` on."""
+        self.original = self.original[: self.original_offset(offset)] + b"\n"
+        self.start_over()
+        self.changed = True
 
     def mask(self, offset: int, replacement: bytes) -> None:
         for index, byte in enumerate(replacement):

@@ -5,10 +5,12 @@ from __future__ import annotations
 import binascii
 import math
 import struct
+from collections.abc import Callable
+from functools import partial
 
 from evilpy.core.text.characters import check_size
 from evilpy.core.text.pack_directives import BASE64, FLOAT_CODES, POINTEES, Directive, directives
-from evilpy.heap.arrays import ary_entry, ary_len, hidden_array, new_array
+from evilpy.heap.arrays import ary_entry, ary_len, hidden_array
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import WORD, Value
 from evilpy.heap.numbers import new_integer
@@ -40,6 +42,10 @@ BASE64_TO_UU = bytes.maketrans(BASE64 + b"=", b"`" + bytes(range(33, 96)) + b"`"
 def pack(vm: Machine, self: Value, template: Bytes, *, buffer: Value = Qnil) -> Value:
     if buffer != Qnil and not has_type(vm, buffer, T_STRING):
         raise Raise("TypeError", f"buffer must be String, not {class_name(vm, buffer)}")
+    return _pack(vm, partial(ary_len, vm, self), partial(ary_entry, vm, self), template, buffer)
+
+
+def _pack(vm: Machine, size: Callable[[], int], entry: Callable[[int], Value], template: bytes, buffer: Value) -> Value:
     output = bytearray(b"" if buffer == Qnil else str_bytes(vm, buffer))
     encoding, index = US_ASCII, 0
     pointees: list[Value] = []
@@ -51,10 +57,10 @@ def pack(vm: Machine, self: Value, template: Bytes, *, buffer: Value = Qnil) -> 
             _move(vm, output, letter, 0 if directive.is_starred else directive.repeats)
             continue
         takes_text = letter in "aAZbBhHmMuP"
-        for _ in range(1 if takes_text else ary_len(vm, self) - index if directive.is_starred else directive.repeats):
-            if index >= ary_len(vm, self):
+        for _ in range(1 if takes_text else size() - index if directive.is_starred else directive.repeats):
+            if index >= size():
                 raise Raise("ArgumentError", "too few arguments")
-            value, index = vm.keep(ary_entry(vm, self, index)), index + 1
+            value, index = vm.keep(entry(index)), index + 1
             if letter in "pP":
                 output += _pack_pointer(vm, directive, value, pointees).to_bytes(WORD, "little")
             else:
@@ -68,7 +74,7 @@ def pack(vm: Machine, self: Value, template: Bytes, *, buffer: Value = Qnil) -> 
 @primitive
 def pack_values(vm: Machine, template: Bytes, *values: Value) -> Value:
     """For `[a, b].pack(template)`, whose array the compiler has left out."""
-    return pack(vm, new_array(vm, values), template)
+    return _pack(vm, values.__len__, values.__getitem__, template, Qnil)
 
 
 def _move(vm: Machine, output: bytearray, letter: str, count: int) -> None:

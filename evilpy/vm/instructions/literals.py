@@ -15,13 +15,16 @@ from evilpy.heap.strings import (
     new_text,
     str_alloc,
     str_append,
+    str_coderange,
     str_dup,
+    str_encoding,
     str_len,
     str_set_encoding,
     str_text,
 )
 from evilpy.heap.values import has_type
 from evilpy.model.classes import any_to_s
+from evilpy.vm.builtins import primitive
 from evilpy.vm.code import Code, instruction
 from evilpy.vm.conversions import splat, try_convert
 from evilpy.vm.frames import Frame, block_to_lambda, capture, new_block
@@ -94,6 +97,14 @@ def concatstrings(vm: Machine, frame: Frame, count: int) -> None:
     for piece in pieces:
         str_append(vm, whole, piece)
     frame.stack[-count:] = [whole]
+
+
+@primitive
+def in_source_encoding(vm: Machine, whole: Value, first_piece: Value) -> Value:
+    """An interpolation in a file that is not UTF-8."""
+    if str_coderange(vm, whole) == CODERANGE_7BIT:
+        str_set_encoding(vm, whole, str_encoding(vm, first_piece), CODERANGE_7BIT)
+    return whole
 
 
 @instruction()

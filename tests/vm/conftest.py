@@ -1,0 +1,8 @@
+import pytest
+
+from evilpy import VM
+
+
+@pytest.fixture
+def vm():
+    return VM()
