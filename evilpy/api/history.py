@@ -108,6 +108,7 @@ class History:
         self.held_from: list[int] = []  # the steps that `with` blocks must be able to go back to, whatever they cost
         self._numbers = count(1)
         self._size = 0
+        self._redoable: list[Step] = []  # before the current step began
         vm.write_listeners.append(lambda edit: self.current.edits.append(edit))
         vm.collector.weak_holders.append(self._note_survivors)
 
@@ -119,9 +120,11 @@ class History:
     def last_edits(self) -> list[Edit]:
         return list((self.current if self.current.label or not self.done else self.done[-1]).edits)
 
-    def withdraw(self) -> None:
-        """The current step was refused, so it is none."""
-        self.current.label = ""
+    def withdraw_if_empty(self) -> None:
+        """An edit that was refused or only tried is no step, and leaves what can be redone."""
+        self.settle()
+        if not self.current.pages:
+            self.current.label, self.undone = "", self._redoable
 
     def begin(self, label: str) -> None:
         self.settle()
@@ -144,6 +147,7 @@ class History:
                     journal.record(self.vm, edit)
 
     def _open(self, label: str) -> None:
+        self._redoable, self.undone = [] if self.current.pages else self.undone, []
         if self.current.label:
             self._push(self.current)
         elif self.done:
@@ -151,7 +155,6 @@ class History:
             previous.absorb(self.current)
             self._push(previous)
         self.current = Step(label, next(self._numbers), self.vm.tampered, self.vm.save_names())
-        self.undone.clear()
         while self._size > self.budget and self.done[0].number < min(self.held_from, default=self.current.number):
             self._size -= self.done.popleft().size
             self.forgotten += 1

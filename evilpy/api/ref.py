@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from evilpy.api.conversion import ToPython
 from evilpy.api.errors import Misuse, StaleRef
 from evilpy.api.views import MethodTable, StructView
 from evilpy.evil import chains, internals
-from evilpy.evil.editing import METHODS, need_class, need_class_or_module, need_slot
+from evilpy.evil.editing import METHODS, is_internal, need_class, need_class_or_module, need_slot
 from evilpy.evil.lvalues import slot_lvalue
 from evilpy.evil.methods import share_table
 from evilpy.evil.objects import debug_lines
@@ -80,6 +80,8 @@ class Ref:
     def inspect(self) -> str:
         """What Ruby's `inspect` says."""
         with self.vm.looking() as machine:
+            if is_internal(machine, self.value):
+                return self.vm.summary(self).label
             return inspect(machine, self.value)
 
     def call(self, name: str, *arguments: object, **keywords: object) -> Ref:
@@ -90,6 +92,7 @@ class Ref:
             if keywords:
                 named = {self.vm.ref(machine.symbol(key)): item for key, item in keywords.items()}
                 values.append(self.vm.value_of(named))
+            machine.tampered |= any(is_internal(machine, value) for value in (receiver, *values))
             return self.vm.ref(machine.call(receiver, name, *values, keywords=bool(keywords)))
 
     def _evil(self, name: str, *arguments: object, is_step: bool = True) -> Ref:
@@ -159,6 +162,9 @@ class Ref:
     def share_instance_variables(self, source: Ref) -> Ref:
         return self._evil("share_instance_variables", source)
 
+    def segfault(self) -> None:
+        self._evil("segfault", is_step=False)
+
     def evilr_debug_print(self) -> None:
         with self.vm.reading() as machine:
             print(*debug_lines(machine, self.value), sep="\n")
@@ -202,6 +208,9 @@ class Ref:
         with self.vm.reading() as machine:
             return [self.vm.ref(value) for value in internals.classification(machine, self.value)]
 
+    def to_internal_type(self) -> int | None:
+        return cast("int | None", self._evil("to_internal_type", is_step=False).to_python())
+
     def to_module(self) -> Ref:
         return self._evil("to_module")
 
@@ -227,20 +236,15 @@ class Ref:
         return self._between(chains.extend_between, module, choose)
 
     def _between(self, insert: Callable[..., Value], module: Ref, choose: Chooser) -> Ref | None:
-        vm, failures = self.vm, []
-
-        def chooses(before: Value, after: Value) -> bool:
-            try:
-                return not failures and bool(choose(vm.ref(before), vm.ref(after)._or_none()))
-            except Exception as error:  # which is the caller's own, not Ruby's
-                failures.append(error)
-                return False
-
+        vm, chooses = self.vm, self.vm.guarded(choose)
         with vm.step(insert.__name__) as machine:
-            inserted = vm.ref(insert(machine, self.value, vm.value_of(module), chooses))
-        if failures:
-            raise failures[0]
-        return inserted._or_none()
+            inserted = insert(
+                machine,
+                self.value,
+                vm.value_of(module),
+                lambda before, after: bool(chooses(vm.ref(before), vm.ref(after)._or_none())),
+            )
+            return vm.ref(inserted)._or_none()
 
     # Singleton classes
 

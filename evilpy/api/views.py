@@ -88,7 +88,7 @@ class StructView:
             return f"<{lvalues.summary(machine, self._lvalue)}>"
 
 
-class Address(int, StructView):  # type: ignore[misc]
+class Address(int, StructView):
     """A pointer: a number that also has the members and the elements of what it points to."""
 
     def __new__(cls, ref: Ref, lvalue: Lvalue) -> Address:

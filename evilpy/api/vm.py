@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ParamSpec, TypeVar
 from weakref import WeakValueDictionary
 
 from evilpy.api.conversion import to_ruby
@@ -33,6 +33,9 @@ if TYPE_CHECKING:
     from evilpy.evil.watching import Watch, Watchpoints
     from evilpy.inspection import Inspector
     from evilpy.inspection.results import Problem
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 LONGEST_LABEL = 60
 OWN_MODULES = ("evilpy.", "contextlib", "collections.abc", "_collections_abc")
@@ -71,6 +74,7 @@ class VM(InspectionVerbs):
         machine.interrupt[0] |= gc_stress
         attach(machine, jit)
         self.heap = HeapView(self)
+        self._callback_error: Exception | None = None
         self._refs: WeakValueDictionary[int, Ref] = WeakValueDictionary()
         machine.collector.root_sources.append(lambda: machine.collector.mark(self._held()))
         top_binding(machine)
@@ -105,7 +109,7 @@ class VM(InspectionVerbs):
         if outermost:
             self._notice_plain_writes()
             machine.host_location = _caller()
-            if label and machine.dry_run is None:
+            if label:
                 self.history.begin(label)
         try:
             with entered(machine):
@@ -122,9 +126,12 @@ class VM(InspectionVerbs):
         finally:
             if outermost and self.machine.is_exposed:
                 self.history.settle()
+        if outermost and label and (machine.dry_run is not None or isinstance(failure, EditRefused)):
+            self.history.withdraw_if_empty()
+        if outermost and self._callback_error:
+            failure, self._callback_error = self._callback_error, None
+            raise failure
         if failure:
-            if outermost and label and isinstance(failure, EditRefused) and not failure.exception:
-                self.history.withdraw()
             raise failure from None
 
     @contextmanager
@@ -136,11 +143,25 @@ class VM(InspectionVerbs):
             with self.looking():
                 raise error from None
 
+    def guarded(self, callback: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+        """For Python that Ruby calls back. Its exception interrupts Ruby, and then reaches Python as it was."""
+
+        def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+            try:
+                return callback(*arguments, **keywords)
+            except Exception as error:
+                self._callback_error = error
+                raise Raise("Interrupt", "") from None
+
+        return call
+
     # Objects
 
     def ref(self, word: int) -> Ref:
         """The object for a VALUE: an address, or a tagged word."""
         made = Ref(self, signed(word), self.history.current.number)
+        if not self.machine.tampered and not made.exists_in(self.machine):
+            raise Misuse(f"{word:#x} is neither an immediate nor the address of an object")
         self._refs[id(made)] = made
         return made
 
@@ -245,7 +266,7 @@ class VM(InspectionVerbs):
         """Notes who changes an object, or one member or instance variable of it. Ruby runs slowly meanwhile."""
         value = signed(self.address_of(what))
         with self.looking():
-            return self._watchpoints.add(value, field or "", callback or (lambda change: None))
+            return self._watchpoints.add(value, field or "", self.guarded(callback or (lambda change: None)))
 
     def unwatch(self, what: What | Watch | None = None) -> int:
         """Ends one watch, an object's, or all. Gives their number."""

@@ -50,8 +50,6 @@ class Fiddle::Closure
 end
 
 class Fiddle::Pointer
-  attr_accessor :size, :free
-
   # The collector frees the memory once no pointer that was made from this one is left.
   def self.malloc(size, free = nil)
     pointer = Fiddle::Pointer.to_ptr(Primitive.zeroed_buffer(size))
@@ -78,6 +76,16 @@ class Fiddle::Pointer
     @address, @size, @free = Integer(address), Primitive.to_int(size), free
   end
 
+  def size=(size)
+    @size = Primitive.to_int(size)
+  end
+
+  def free=(function)
+    @free = function
+  end
+
+  def size = @size
+  def free = @free
   def to_i = @address
   def to_ptr = self
   def null? = @address == 0
@@ -90,10 +98,11 @@ class Fiddle::Pointer
   def hash = @address.hash
   def to_s(size = nil) = size ? self[0, size] : Primitive.peek_to_nul(at(0))
   def to_str(size = @size) = self[0, size]
-  def inspect = format("#<%s:0x%016x ptr=0x%016x size=%d free=0x%016x>", self.class, Fiddle.dlwrap(self), @address % 2**64, @size, 0)
+  def ref = Fiddle::Pointer.to_ptr([@address].pack("q"))
 
-  def ref
-    Fiddle::Pointer.to_ptr([@address].pack("q"))
+  def inspect
+    words = [Fiddle.dlwrap(self), @address % 2**64, 0].map { |word| format("0x%016x", word) }
+    "#<#{self.class}:#{words[0]} ptr=#{words[1]} size=#{@size} free=#{words[2]}>"
   end
 
   def [](offset, size = nil)
@@ -105,8 +114,8 @@ class Fiddle::Pointer
     if size.nil?
       data = [Primitive.to_int(source)].pack("c")
     elsif String === source
-      raise ArgumentError, "the string has #{source.bytesize} bytes, not #{size}" unless (0..source.bytesize + 1).cover?(size)
       data = (source.b << 0).byteslice(0, size)
+      raise ArgumentError, "the string has #{source.bytesize} bytes, not #{size}" unless data&.bytesize == size
     else
       data = Primitive.peek(Integer(source), size)
     end

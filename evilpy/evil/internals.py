@@ -10,6 +10,7 @@ from evilpy.heap.heap import Value
 from evilpy.heap.numbers import new_integer
 from evilpy.heap.pages import is_object
 from evilpy.heap.strings import new_text
+from evilpy.model.classes import singleton_class
 from evilpy.model.constants import const_store
 from evilpy.model.hierarchy import chain, class_of, super_of
 from evilpy.vm.builtins import BigInt, builtin
@@ -72,6 +73,11 @@ def internal_ptr(vm: Machine, self: Value, *arguments: Value) -> Value:
     address = new_integer(vm, need_slot(vm, self, "get a pointer to"))
     vm.call(vm.main, "require", new_text(vm, "fiddle"))
     return vm.call(vm.core_class("Fiddle::Pointer"), "new", address, *arguments)
+
+
+@builtin("Kernel#meta_class")
+def meta_class(vm: Machine, self: Value) -> Value:
+    return singleton_class(vm, self)
 
 
 @builtin("Kernel#actual_class")

@@ -11,7 +11,9 @@ from evilpy.heap.heap import Value
 from evilpy.heap.values import has_type
 from evilpy.model.classes import module_name
 from evilpy.model.hierarchy import chain, inherits
-from evilpy.model.methods import ALIAS, CFUNC, entry_kind
+from evilpy.model.methods import ALIAS, BMETHOD, CFUNC, ISEQ, entry_kind
+from evilpy.vm.code import loaded_iseq
+from evilpy.vm.frames import proc_to_block
 from evilpy.vm.machine import Machine
 from evilpy.vm.objects import struct_members
 from structs.ruby26 import T_CLASS, T_OBJECT, T_STRUCT, TYPE_NAMES, Qundef
@@ -55,12 +57,23 @@ def need_same_layout(vm: Machine, klass: Value, other: Value) -> Value:
     return need_layout(vm, other, layout_of(vm, klass), f"instances of {module_name(vm, klass)} are")
 
 
+def is_core_block(vm: Machine, block: Value) -> bool:
+    return not vm.block_ep[block] or loaded_iseq(vm, vm.block_code[block]).iseq.core
+
+
+def _is_builtin(vm: Machine, entry: Value) -> bool:
+    kind, body = entry_kind(vm, entry), vm.def_body[vm.me_def[entry]]
+    if kind == ISEQ:
+        return loaded_iseq(vm, body).iseq.core
+    return is_core_block(vm, proc_to_block(vm, body)) if kind == BMETHOD else kind in (CFUNC, ALIAS)
+
+
 def is_portable(vm: Machine, entry: Value, klass: Value) -> bool:
     """Whether a method is sure to work on the instances of a class that it was not written for."""
     if entry_kind(vm, entry) == ALIAS:
         entry = vm.def_body[vm.me_def[entry]]
     owner = vm.me_owner[entry]
-    return entry_kind(vm, entry) not in (CFUNC, ALIAS) or not has_type(vm, owner, T_CLASS) or inherits(vm, klass, owner)
+    return not _is_builtin(vm, entry) or not has_type(vm, owner, T_CLASS) or inherits(vm, klass, owner)
 
 
 def lend_methods(vm: Machine, entries: Iterable[Value], klass: Value) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from evilpy.core.objects.methods import is_method_object, method_of, wrap_method
 from evilpy.evil.editing import describe, edit, need_class_or_module, need_slot, perform, query, refuse, touch
-from evilpy.evil.layouts import PLAIN, is_portable, layout_of, lend_methods, need_layout
+from evilpy.evil.layouts import PLAIN, is_core_block, is_portable, layout_of, lend_methods, need_layout
 from evilpy.heap.heap import Value
 from evilpy.heap.id_table import (
     ITEM_SIZE,
@@ -21,7 +21,6 @@ from evilpy.model.classes import class_alloc
 from evilpy.model.hierarchy import children, class_of, module_of, obj_class, origin_of, real_class, set_super
 from evilpy.model.lookup import link_of
 from evilpy.model.methods import definition_of, method_table
-from evilpy.vm.code import loaded_iseq
 from evilpy.vm.frames import is_proc, proc_to_block
 from evilpy.vm.machine import Machine
 from structs.evilvm import IMEMO_MENT
@@ -111,7 +110,7 @@ def _block_of(vm: Machine, proc: Value) -> Value:
     if not is_proc(vm, proc):
         raise refuse(f"expected a Proc, not {describe(vm, proc)}")
     block = proc_to_block(vm, proc)
-    if not vm.block_ep[block] or loaded_iseq(vm, vm.block_code[block]).iseq.core:
+    if is_core_block(vm, block):
         raise refuse("this Proc was not made from a block, so it has no self", "ArgumentError")
     return block
 

@@ -13,12 +13,13 @@ from evilpy.heap.errors import Corruption
 from evilpy.heap.heap import Value
 from evilpy.heap.strings import new_text
 from evilpy.heap.values import WORD_MASK, has_type, is_immediate, type_of
-from evilpy.model.classes import has_singleton, module_name
-from evilpy.model.hierarchy import chain, is_module, is_singleton, obj_class
+from evilpy.model.classes import allocator_of, has_singleton, module_name
+from evilpy.model.hierarchy import chain, inherits, is_module, is_singleton, obj_class
+from evilpy.model.ivars import is_instance_id, ivar_items
 from evilpy.vm.builtins import Int, builtin
 from evilpy.vm.machine import Machine
 from evilpy.vm.variables import global_get
-from structs.ruby26 import FL_FREEZE, T_CLASS, T_SYMBOL
+from structs.ruby26 import FL_FREEZE, T_CLASS, T_SYMBOL, TYPE_NAMES
 
 
 @query("Kernel#flags")
@@ -29,6 +30,13 @@ def flags(vm: Machine, self: Value) -> Int:
 @query("Kernel#internal_type")
 def internal_type(vm: Machine, self: Value) -> Int:
     return type_of(vm, self)
+
+
+@query("Class#to_internal_type")
+def to_internal_type(vm: Machine, self: Value) -> Int | None:
+    """The type of its instances' slots, or nil for a class that allocates none."""
+    allocator = allocator_of(vm, need_class(vm, self))
+    return allocator if allocator in TYPE_NAMES else None
 
 
 @query("Kernel#direct_value?", "Kernel#immediate_value?")
@@ -57,6 +65,10 @@ def set_class(vm: Machine, self: Value, klass: Value) -> Value:
         raise refuse(f"can't change the class of {module_name(vm, self)}: a class must keep its metaclass")
     need_layout(vm, klass, layout_of(vm, obj_class(vm, self)), "the object is")
     disown(vm, self)
+    former = obj_class(vm, self)
+    is_kin = inherits(vm, klass, former) or all(inherits(vm, each, vm.cException) for each in (klass, former))
+    # The builtins of another class may have other uses for the same hidden names.
+    vm.tampered |= not is_kin and not all(is_instance_id(name) for name, _ in ivar_items(vm, self))
     with keeping_names(vm, self):
         vm.klass[self] = klass
     return self

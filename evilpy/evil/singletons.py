@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from functools import partial
 from itertools import takewhile
 
 from evilpy.evil.chains import include_copy, need_singleton, own_links, relink, reparent, to_class
-from evilpy.evil.editing import edit, need_class, need_slot, query, refuse, touch
+from evilpy.evil.editing import edit, need_class, need_slot, perform, query, refuse, touch
 from evilpy.evil.layouts import PLAIN, layout_of, lend_methods, need_layout
 from evilpy.evil.search import occurrences, slot_field
 from evilpy.heap.heap import Value
@@ -104,46 +106,65 @@ def remove_singleton_classes(vm: Machine, self: Value) -> None:
         _pop(vm, self)
 
 
-def _is_in_use(vm: Machine, klass: Value) -> bool:
-    """Whether anything has this class for its class or superclass."""
-    holders = (slot_field(vm, address) for address in occurrences(vm, klass))
-    return any(
-        field
-        and field.path == ("super" if has_type(vm, slot, T_ICLASS) or has_type(vm, slot, T_CLASS) else "basic.klass")
-        for slot, field in holders
-    )
+def _dependants(vm: Machine, klass: Value) -> Iterator[Value]:
+    """All that have this class for their class or superclass, garbage too."""
+    for slot, field in (slot_field(vm, address) for address in occurrences(vm, klass)):
+        is_link = has_type(vm, slot, T_ICLASS) or has_type(vm, slot, T_CLASS)
+        if field and field.path == ("super" if is_link else "basic.klass"):
+            yield slot
+
+
+def _any_is_reachable(vm: Machine, values: list[Value]) -> bool:
+    """Collects. Handles linger until a safepoint, so they are marked only after the answer is in."""
+    lingering, answers = vm.handles[:], []
+
+    def mark_last() -> None:
+        if vm.mark_stack_top[0] == vm.mark_stack_start:
+            answers.append(any(map(vm.collector.is_live, values)))
+            vm.collector.mark(lingering)
+
+    vm.handles.clear()
+    vm.collector.root_sources.append(mark_last)
+    try:
+        vm.collector.collect()
+    finally:
+        vm.collector.root_sources.remove(mark_last)
+        vm.handles += lingering
+    return answers[0]
 
 
 def _need_spare_class(vm: Machine, value: Value, klass: Value) -> None:
     name = module_name(vm, need_class(vm, klass))
     if is_singleton(vm, klass):
         raise refuse(f"{name} is a singleton class already")
-    if inherits(vm, vm.klass[value], klass) or inherits(vm, value if is_module(vm, value) else 0, klass):
+    if inherits(vm, vm.klass[value], klass) or (is_module(vm, value) and inherits(vm, value, klass)):
         raise refuse(f"the object descends from {name}, so that would make a cycle", "ArgumentError")
     if layout_of(vm, klass) != PLAIN:
         need_layout(vm, klass, layout_of(vm, obj_class(vm, value)), "the object is")
-    if _is_in_use(vm, klass):
-        vm.collector.collect()  # since garbage does not count
-    if klass in vm.core_classes.values() or _is_in_use(vm, klass):
+    dependants = list(_dependants(vm, klass))
+    if klass in vm.core_classes.values() or (dependants and _any_is_reachable(vm, dependants)):
         raise refuse(f"{name} is in use: it has instances or subclasses, which a singleton class cannot have")
 
 
-@edit("Kernel#push_singleton_class")
-def push_singleton_class(vm: Machine, self: Value, klass: Value) -> Value:
-    _need_spare_class(vm, need_singleton(vm, self, "push a singleton class onto"), klass)
-    reparent(vm, klass, vm.klass[self])
-    attach(vm, klass, self)
+def _push(vm: Machine, value: Value, klass: Value, replaces: bool) -> Value:
+    if replaces:
+        remove_singleton_classes(vm, value)
+    reparent(vm, klass, vm.klass[value])
+    attach(vm, klass, value)
     return klass
 
 
-@edit("Kernel#set_singleton_class")
+@query("Kernel#push_singleton_class")
+def push_singleton_class(vm: Machine, self: Value, klass: Value) -> Value:
+    _need_spare_class(vm, need_singleton(vm, self, "push a singleton class onto"), klass)
+    return perform(vm, "push_singleton_class", partial(_push, vm, self, klass, False))
+
+
+@query("Kernel#set_singleton_class")
 def set_singleton_class(vm: Machine, self: Value, klass: Value) -> Value:
     action = "set the singleton class of"
     _need_spare_class(vm, need_singleton(vm, _need_no_metaclass(vm, self, action), action), klass)
-    remove_singleton_classes(vm, self)
-    reparent(vm, klass, vm.klass[self])
-    attach(vm, klass, self)
-    return klass
+    return perform(vm, "set_singleton_class", partial(_push, vm, self, klass, True))
 
 
 @edit("Kernel#swap_singleton_class")

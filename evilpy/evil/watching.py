@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import cast
 
 from evilpy.evil import lvalues
@@ -40,7 +41,7 @@ class Watch:
     field: str
     report: Callable[[WordChange], object]
     held: Value = 0  # lives as long as the watch
-    changes: list[WordChange] = field(default_factory=list)
+    changes: list[WordChange] = dataclasses.field(default_factory=list)
 
     def __repr__(self) -> str:
         return f"<Watch of {self.field + ' of ' if self.field else ''}{self.label}: {len(self.changes)} seen>"
@@ -176,7 +177,7 @@ class Watchpoints:
     def _differences(self, watch: Watch, former: Reading, present: Reading) -> list[WordChange]:
         """A buffer that has moved is compared with what it held in its old place."""
         vm, cause, reporter = self.vm, self._cause(), Reporter(self.vm)
-        edits = []
+        edits: list[Edit] = []
         for (address, after), before in zip(present.spans.items(), former.spans.values(), strict=False):
             edits += journal.changes(vm, address, before[: len(after)].ljust(len(after), b"\0"), *cause)
         changes = reporter.changes(edits)
