@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from evilpy.heap import numbers
 from evilpy.jit.intrinsics import Unboxed
 from evilpy.jit.ir import BOOL, Node
 from evilpy.jit.kernels import Inliner
@@ -20,8 +21,17 @@ def use_class_facts(t: Translator) -> None:
         kind = t.expected.get(node, 0)
         if kind in t.tags or kind == vm.cFloat | BOXED:
             expect(t, node, t.expected.pop(node))
-        if t.kind(node) & ~BOXED == vm.cFloat:
-            double(t, node)
+
+    def is_float(inliner: Inliner, heap: Any, value: Any) -> Any:
+        if isinstance(value, Unboxed):
+            return t.true
+        observe(value)
+        return t.const(t.kind(value) & ~BOXED == vm.cFloat, BOOL) if t.kind(value) else NotImplemented
+
+    def float_value(inliner: Inliner, heap: Any, value: Any) -> Any:
+        if isinstance(value, Unboxed):
+            return value.number
+        return double(t, value) if is_float(inliner, heap, value) is t.true else NotImplemented
 
     def class_of(inliner: Inliner, heap: Any, value: Any) -> Any:
         if isinstance(value, Unboxed):
@@ -50,6 +60,8 @@ def use_class_facts(t: Translator) -> None:
 
     t.kernels.observe = observe
     t.kernels.intrinsics |= {
+        numbers.is_float: is_float,
+        numbers.float_value: float_value,
         hierarchy.class_of: class_of,
         hierarchy.inherits: inherits,
         hierarchy.real_class: real_class,

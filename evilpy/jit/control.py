@@ -11,7 +11,7 @@ from evilpy.jit.builder import Path, Unreachable, differences
 from evilpy.jit.fallback import run_in_python
 from evilpy.jit.ir import BOOL, DOUBLE, Block, Node
 from evilpy.jit.operands import double, expect, has_kind, real
-from evilpy.jit.profile import UNKNOWN
+from evilpy.jit.profile import BOXED, UNKNOWN
 from evilpy.jit.snapshots import LOCALS, Activation, Operand, Virtual
 from evilpy.jit.translator import Generic, Translator
 
@@ -164,8 +164,8 @@ def _close_loop(t: Translator, pc: int) -> None:
     wrong = []
     for (row, column), phi in loop.phis.items():
         value = t.path.slots[row][column]
-        wanted = t.kind(phi)
-        if wanted and t.kind(value) | (wanted == t.vm.cFloat) != wanted | (wanted == t.vm.cFloat):
+        is_float = t.kind(value) & ~BOXED == t.vm.cFloat
+        if not is_float if phi.type == DOUBLE else phi.kind and t.kind(value) != phi.kind:
             wrong.append((row, column))
         else:
             t.path.slots[row][column] = double(t, value) if phi.type == DOUBLE else real(t, value)

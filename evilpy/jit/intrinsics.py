@@ -44,14 +44,6 @@ class Unboxed:
         return word
 
 
-def _known_double(inliner: Inliner, value: Any) -> Node | None:
-    if isinstance(value, Unboxed):
-        return value.number
-    if isinstance(value, Node):
-        inliner.observe(value)
-    return inliner.builder.path.known.get(("unboxed", value))
-
-
 def _block_operation(name: str, inliner: Inliner, *arguments: Any) -> Any:
     """Both ends of each range are masked or checked, so a wild length cannot reach past the reservation."""
     builder = inliner.builder
@@ -129,8 +121,4 @@ INTRINSICS: dict[object, Callable[..., Any]] = {
     numbers.encode_flonum: lambda inliner, number: arithmetic.encode_flonum(inliner.builder, number),
     numbers.decode_flonum: lambda inliner, flonum: arithmetic.decode_flonum(inliner.builder, flonum),
     numbers.new_float: lambda inliner, heap, number: Unboxed(inliner.convert(number, DOUBLE)),
-    numbers.float_value: lambda inliner, heap, value: _known_double(inliner, value) or NotImplemented,
-    numbers.is_float: lambda inliner, heap, value: (
-        inliner.builder.true if _known_double(inliner, value) else NotImplemented
-    ),
 }

@@ -8,11 +8,13 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from evilpy.heap.heap import WORD
 from evilpy.heap.st import st_find_identical, st_lookup
 from evilpy.heap.values import has_type
 from evilpy.jit.builder import FORM
-from evilpy.jit.ir import Node
+from evilpy.jit.ir import BOOL, Node
 from evilpy.jit.operands import family, real
+from evilpy.jit.profile import BOXED
 from evilpy.jit.snapshots import Operand
 from evilpy.jit.translator import Generic, Translator
 from evilpy.model.classes import allocator_of
@@ -20,9 +22,12 @@ from evilpy.model.hierarchy import ext_of, inherits, real_class
 from evilpy.model.ivars import (
     EMBEDDED,
     NO_INDEX,
+    ROW,
     cacheable_index,
     embed_object,
     grow_object,
+    is_instance_id,
+    ivar_row,
     object_ivar_get,
     object_ivar_set,
 )
@@ -40,10 +45,20 @@ EMPTY = Form(None, 0, True)
 
 def _index(t: Translator, kind: int, name: int) -> tuple[int, int]:
     vm = t.vm
-    if kind in t.tags or kind & 1 or allocator_of(vm, real_class(vm, kind)) != T_OBJECT:
+    if kind in t.tags or kind & BOXED:
         raise Generic
     t.assert_version(kind)
     return cacheable_index(vm, kind, real_class(vm, kind), name)
+
+
+def _place_in_row(t: Translator, owner: Node, kind: int, name: int, index: int) -> Node | None:
+    """For an object that is not a plain one."""
+    vm = t.vm
+    if allocator_of(vm, real_class(vm, kind)) == T_OBJECT:
+        return None
+    row = t.kernels.call(ivar_row, owner, t.const(not is_instance_id(name), BOOL))
+    t.guard(t.op("slt", t.const(index), t.read(vm.gen_ivtbl_numiv, row)), "kernel")  # no row reads as an empty one
+    return t.op("add", row, ROW + index * WORD)
 
 
 def _form(t: Translator, owner: Node, table: int, index: int) -> Form | None:
@@ -71,7 +86,7 @@ def _form(t: Translator, owner: Node, table: int, index: int) -> Form | None:
 def _class_table(t: Translator, owner: Operand, kind: int) -> Node | None:
     """A class or a module keeps its own variables in a table by name."""
     vm = t.vm
-    if kind in t.tags or kind & 1 or not inherits(vm, kind, vm.cModule):
+    if kind in t.tags or kind & BOXED or not inherits(vm, kind, vm.cModule):
         return None
     return t.read(vm.ext_iv_tbl, t.kernels.call(ext_of, real(t, owner)))
 
@@ -85,6 +100,9 @@ def get_ivar(t: Translator, holder: Operand, kind: int, name: int) -> Operand:
     if index == NO_INDEX:
         return t.nil
     owner = real(t, holder)
+    if place := _place_in_row(t, owner, kind, name, index):
+        word = t.read(vm.word, place)
+        return t.select(t.op("eq", word, Qundef), t.nil, word)
     key = ("ivar", index), owner, 0
     if key not in t.path.memory:
         form = _form(t, owner, table, index)
@@ -112,6 +130,9 @@ def set_ivar(t: Translator, holder: Operand, kind: int, name: int, value: Operan
         entry = t.kernels.call(st_find_identical, names, name)
         t.guard(t.negate(t.op("eq", entry, 0)), "kernel")
         t.store(t.field(vm.entry_record), entry, word)
+        return
+    if place := _place_in_row(t, owner, kind, name, index):
+        t.store(t.field(vm.word), place, word)
         return
     form = _form(t, owner, table, index)
     if form and index >= form.count:

@@ -288,9 +288,8 @@ class Body:
         start, stop, step = (*[builder.const(0)] * (len(values) == 1), *values, builder.const(1))[:3]
         if start.op == stop.op == step.op == "const" and len(range(start.data, stop.data, step.data)) <= MOST_UNROLLED:
             return self.unroll(statement, tuple(range(start.data, stop.data, step.data)))
-        if step.op != "const":
-            builder.guard(builder.op("slt", builder.const(0), step), "kernel")
-        order = ast.Gt if step.op == "const" and step.data < 0 else ast.Lt
+        order = ast.Gt if len(bounds) == 3 and isinstance(bounds[2], ast.UnaryOp) else ast.Lt  # `-size` goes down
+        builder.guard(arithmetic.compare(builder, order, builder.const(0), step), "kernel")
 
         def advance() -> tuple[list[Path], list[Path]]:
             position = builder.path.slots[-1][self.variables[counter]]
@@ -358,6 +357,10 @@ class Body:
                 return inliner.lift(getattr(owner, name) - RESERVE if is_limit else getattr(owner, name))
             case ast.Subscript(holder, index):
                 return self.element(self.value(holder), self.number(index))
+            case ast.BinOp(ast.BinOp(left, ast.BitAnd(), right), ast.BitAnd(), ast.Name("FIXNUM_FLAG")):
+                return self.has_fixnum_flag([self.value(left), self.value(right)])
+            case ast.BinOp(left, ast.BitAnd(), ast.Name("FIXNUM_FLAG")):
+                return self.has_fixnum_flag([self.value(left)])
             case ast.BinOp(left, operator, right):
                 operands = inliner.node(self.value(left)), inliner.node(self.value(right))
                 for operand in operands if isinstance(operator, ast.BitAnd) else ():
@@ -386,6 +389,16 @@ class Body:
             case ast.Tuple(items):
                 return tuple(map(self.value, items))
         builder.give_up("kernel")
+
+    def has_fixnum_flag(self, operands: list[Any]) -> Node:
+        """`a & FIXNUM_FLAG` and `a & b & FIXNUM_FLAG`, which need not box a Float to find that it lacks the flag."""
+        if any(isinstance(operand, Unboxed) for operand in operands):
+            return self.builder.const(0)
+        result = self.builder.const(1)
+        for operand in operands:
+            self.inliner.observe(self.inliner.node(operand))
+            result = self.builder.op("and", self.inliner.convert(operand, INT), result)
+        return result
 
     def hold(self, value: Any) -> None:
         self.builder.path.slots[-1][0] = value

@@ -208,14 +208,14 @@ class Runtime:
         assert point.target
         key, code = point.target.key, vm.codes[point.target.key.iseq]
         count = code.iseq.parameters.size
-        self, second, *variables = segment.words[end : end + 2 + count].tolist()
+        receiver, second, *variables = segment.words[end : end + 2 + count].tolist()
         variables += [Qnil] * (len(code.iseq.locals) - count)
         if code.iseq.kind == "method":
             scope = 0, second, key.entry, key.defined_class, point.target.cref
         else:
             method = (key.entry, key.defined_class) if key.entry else (vm.env_me[second], vm.env_defined_class[second])
             scope = second, vm.env_block[second], *method, vm.env_cref[second]
-        vm.frame = Frame(code, segment, self, variables, *scope)
+        vm.frame = Frame(code, segment, receiver, variables, *scope)
         vm.frame.is_lambda = key.is_lambda
         self.compiler.jit.warm(point.target, vm.frame, 1)
         self._finish(segment)

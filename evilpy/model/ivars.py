@@ -142,15 +142,22 @@ def _storage(model: Model, value: Value, name: int) -> tuple[int, int]:
     """Where the values are, and how many."""
     if has_type(model, value, T_OBJECT):
         return object_ivptr(model, value), object_numiv(model, value)
-    if _keeps_own_row(model, value, name):
+    row = ivar_row(model, value, not is_instance_id(name))
+    return (row + ROW, model.gen_ivtbl_numiv[row]) if row else (0, 0)
+
+
+@kernel
+def ivar_row(model: Model, value: Value, is_hidden: bool) -> int:
+    """The gen_ivtbl of an object that is neither plain nor a class, or 0."""
+    if is_hidden and is_data(model, value, DATA_FIELDS):
         row = model.RData_data[value]
     elif (
         not model.flags[value] & FL_EXIVAR or (row := st_lookup(model, model.vm_generic_iv_tbl[STATE], value)) == Qundef
     ):
-        return 0, 0
+        return 0
     if model.tampered and not (fits(model, row, 1, WORD) and fits(model, row + ROW, model.gen_ivtbl_numiv[row], WORD)):
         raise Corruption(value, "the row of its instance variables", row, "which is not a sound gen_ivtbl")
-    return row + ROW, model.gen_ivtbl_numiv[row]
+    return row
 
 
 def _grow_row(model: Model, value: Value, name: int, count: int) -> None:
