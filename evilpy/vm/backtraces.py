@@ -19,8 +19,9 @@ if TYPE_CHECKING:
     from evilpy.vm.machine import Machine
 
 # Calls that CRuby leaves out of its backtraces.
-UNSEEN: tuple[str, ...] = ("raise", "fail", "new", "send", "__send__", "call", "caller", "caller_locations")
+UNSEEN: tuple[str, ...] = ("raise", "fail", "new", "send", "__send__", "caller", "caller_locations")
 UNSEEN += ("method_missing", "const_missing", "dispatch")
+PROC_CALLS = ("call", "[]", "===", "yield")
 
 
 class Location(NamedTuple):
@@ -47,7 +48,8 @@ def record_backtrace(vm: Machine) -> Value:
             core_entry = frame.entry if iseq.kind == "method" else core_entry
             continue
         line = fixnum(frame.line)
-        if called := builtins.get(frame.depth) or core_entry or (frame.depth != vm.frame.depth and _passed_through(frame)):
+        is_top = frame.depth == vm.frame.depth
+        if called := builtins.get(frame.depth) or core_entry or (not is_top and _passed_through(frame)):
             words += (frame.code.slot, line, called, fixnum(False))
         words += (frame.code.slot, line, frame.entry, fixnum(True))
         core_entry = 0
@@ -74,7 +76,8 @@ def _location(vm: Machine, slot: Value, line: Value, entry: Value, is_own: Value
     iseq, _, levels = loaded_iseq(vm, slot)
     if is_own == fixnum(False):
         name = vm.id_name(vm.me_called_id[entry])
-        return None if name in UNSEEN else Location(iseq.path, line >> 1, qualified_name(vm, entry, name), name)
+        is_unseen = name in UNSEEN or (vm.me_owner[entry] == vm.cProc and name in PROC_CALLS)
+        return None if is_unseen else Location(iseq.path, line >> 1, qualified_name(vm, entry, name), name)
     label = qualified_name(vm, entry, iseq.name) if entry and entry_kind(vm, entry) != BMETHOD else iseq.name
     if levels:
         label = f"block in {label}" if levels == 1 else f"block ({levels} levels) in {label}"

@@ -85,7 +85,7 @@ def _is_or_will_be_set(vm: Machine, entry: int) -> bool:
     """Asking starts no autoload. Within the very file that is to define a constant, it is not there yet."""
     if not entry or vm.const_value[entry] != Qundef:
         return entry != 0
-    feature = str_text(vm, vm.const_file[entry]).removesuffix(".rb") + ".rb"
+    feature = str_text(vm, vm.const_file[entry]).lstrip("./").removesuffix(".rb") + ".rb"
     return not any(frame.code.iseq.kind == "top" and frame.code.iseq.path.endswith(feature) for frame in vm.frames())
 
 

@@ -7,7 +7,8 @@ from typing import NoReturn
 
 from evilpy.core.objects.scopes import module_exec
 from evilpy.heap.errors import Raise, not_supported
-from evilpy.heap.heap import Value
+from evilpy.heap.hashes import new_hash
+from evilpy.heap.heap import STATE, Value
 from evilpy.heap.kernel import kernel
 from evilpy.heap.values import fixnum, has_type
 from evilpy.model import classes, hierarchy
@@ -244,3 +245,13 @@ def extend_object(vm: Machine, self: Value, target: Value) -> Value:
 )
 def hook(vm: Machine, self: Value, subject: Value) -> None:
     """Does nothing until a program overrides it."""
+
+
+@builtin("RubyVM.stat")
+def vm_stat(vm: Machine, self: Value, key: Value = Qnil) -> Value:
+    """The counters that outdate inline caches, under the names that Ruby 2.6 gives them."""
+    columns = {"global_constant_state": vm.vm_global_constant_state, "class_serial": vm.vm_class_serial}
+    counters = {vm.symbol(name): fixnum(column[STATE]) for name, column in columns.items()}
+    if key != Qnil and key not in counters:
+        raise Raise("ArgumentError", f"unknown key: {inspect(vm, key).removeprefix(':')}")
+    return new_hash(vm, counters.items()) if key == Qnil else counters[key]

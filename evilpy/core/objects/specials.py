@@ -47,11 +47,16 @@ def main_define_method(vm: Machine, self: Value, *arguments: Value, block: Value
     return start_call(vm, vm.cObject, vm.intern("define_method"), list(arguments), block)
 
 
+def main_ruby2_keywords(vm: Machine, self: Value, *names: Value) -> Value:
+    return start_call(vm, vm.cObject, vm.intern("ruby2_keywords"), list(names))
+
+
 MAIN_METHODS: dict[str, Callable[..., object]] = {
     "public": main_public,
     "private": main_private,
     "include": main_include,
     "define_method": main_define_method,
+    "ruby2_keywords": main_ruby2_keywords,
     "using": modules.refine,
 }
 

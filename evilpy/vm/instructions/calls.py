@@ -164,7 +164,7 @@ def invokesuper(vm: Machine, frame: Frame, site: SuperSite) -> int:
 
 def _check_super(vm: Machine, frame: Frame, info: CallInfo, receiver: Value) -> None:
     if not frame.entry:
-        raise Raise("RuntimeError", "super called outside of method")
+        raise Raise("NoMethodError", "super called outside of method")
     if info.zsuper and entry_kind(vm, frame.entry) == BMETHOD:
         raise Raise(
             "RuntimeError",
