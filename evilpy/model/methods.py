@@ -40,6 +40,7 @@ def new_entry(model: Model, owner: Value, name: int, definition: int, visibility
 
 
 @kernel
+@kernel
 def definition_of(model: Model, entry: Value, holder: int = 0) -> int:
     if model.tampered:
         if not (is_object(model, entry) and is_imemo(model, entry, IMEMO_MENT)):
@@ -50,10 +51,12 @@ def definition_of(model: Model, entry: Value, holder: int = 0) -> int:
 
 
 @kernel
+@kernel
 def entry_kind(model: Model, entry: Value) -> int:
     return model.def_type[definition_of(model, entry)] & TYPE_MASK
 
 
+@kernel
 def entry_visibility(model: Model, entry: Value) -> int:
     return (model.flags[entry] & METHOD_ENTRY_VISI_MASK) >> VISIBILITY_SHIFT
 

@@ -28,7 +28,7 @@ module Kernel
   def rand(limit = nil)
     limit = Primitive.to_int(limit).abs if limit && !(Range === limit)
     state = RubyVM::Randomness::STATE
-    !limit || 0 == limit ? Primitive.twister_float(state) : RubyVM::Randomness.draw(state, limit)
+    !limit || Primitive.same(limit, 0) ? Primitive.twister_float(state) : RubyVM::Randomness.draw(state, limit)
   end
 
   def srand(seed = Random.new_seed) = Random.srand(seed)

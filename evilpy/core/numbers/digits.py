@@ -37,11 +37,21 @@ def integer_text(number: int, base: int = 10) -> str:
         return "-" + integer_text(-number, base)
     if base != 10:
         return "".join(DIGITS[digit] for digit in reversed(integer_digits(number, base)))
-    if number.bit_length() < 3 * SHORT:
-        return str(number)
-    half = number.bit_length() * 3 // 20
-    high, low = divmod(number, 10**half)
-    return integer_text(high) + integer_text(low).zfill(half)
+    return str(number) if number.bit_length() < 3 * SHORT else _long_decimal_text(number)
+
+
+def _long_decimal_text(number: int) -> str:
+    """Python divides large ints in quadratic time, but multiplies large Decimals in little over linear."""
+    from decimal import MAX_EMAX, MAX_PREC, Decimal, localcontext
+
+    def convert(part: int, bits: int) -> Decimal:
+        if bits < 3 * SHORT:
+            return Decimal(part)
+        half = bits // 2
+        return convert(part >> half, bits - half) * Decimal(2) ** half + convert(part & (1 << half) - 1, half)
+
+    with localcontext(prec=MAX_PREC, Emax=MAX_EMAX):
+        return str(convert(number, number.bit_length()))
 
 
 def parse_digits(digits: bytes, base: int) -> int:

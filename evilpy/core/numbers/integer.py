@@ -16,8 +16,8 @@ from evilpy.heap.numbers import integer_value, is_float, is_integer, new_float, 
 from evilpy.heap.strings import (
     BINARY,
     CODERANGE_7BIT,
+    CODERANGE_UNKNOWN,
     US_ASCII,
-    new_string,
     new_text,
     str_alloc,
     str_ptr,
@@ -273,19 +273,19 @@ def _ascii_string(vm: Machine, length: int) -> Value:
 @builtin("Integer#chr")
 @kernel
 def chr_(vm: Machine, self: Value, encoding: Value = Qundef) -> Value:
-    if not self & FIXNUM_FLAG or not 0 <= self >> 1 < 0x80 or encoding != Qundef:
+    if not self & FIXNUM_FLAG or not 0 <= self >> 1 <= 0xFF or encoding != Qundef:
         return _slow_chr(vm, self, encoding)
     string = _ascii_string(vm, 1)
     vm.byte[str_ptr(vm, string)] = self >> 1
+    if self >> 1 >= 0x80:
+        str_set_encoding(vm, string, BINARY, CODERANGE_UNKNOWN)
     return string
 
 
 def _slow_chr(vm: Machine, integer: Value, encoding: Value) -> Value:
     code = integer_value(vm, integer)
-    if not 0 <= code < (0x100 if encoding == Qundef else 1 << 31):
+    if encoding == Qundef or not 0 <= code < 1 << 31:
         raise Raise("RangeError", f"{code if integer & FIXNUM_FLAG else 'bignum'} out of char range")
-    if encoding == Qundef:
-        return new_string(vm, bytes([code]), BINARY)
     return vm.call(vm.core_class("RubyVM::Numbers"), "character", integer, encoding)
 
 

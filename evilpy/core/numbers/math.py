@@ -28,6 +28,14 @@ DOMAINS = {
     "acosh": (1, math.inf),
     **dict.fromkeys(("asin", "acos", "atanh"), (-1, 1)),
 }
+# Strictly between these arguments, Python's function is C's and raises nothing.
+SAFE_RANGES = {
+    **dict.fromkeys("sin cos tan atan tanh asinh erf erfc".split(), (-math.inf, math.inf)),
+    **dict.fromkeys(("asin", "acos", "atanh"), (-1.0, 1.0)),
+    **dict.fromkeys(("sinh", "cosh", "exp", "expm1"), (-LARGEST_EXPONENT, LARGEST_EXPONENT)),
+    "acosh": (1.0, math.inf),
+    "log1p": (-1.0, math.inf),
+}
 
 
 def install(vm: Machine) -> None:
@@ -67,106 +75,17 @@ def cbrt(vm: Machine, self: Value, number: float) -> float:
     return root if root == 0.0 or math.isinf(root) else (2.0 * root + number / root / root) / 3.0
 
 
-@builtin("Math.#sin")
-@kernel
-def sin(vm: Machine, self: Value, number: float) -> float:
-    return math.sin(number) if not math.isinf(number) else _edge("sin", number)
+def _define_plainly(name: str, low: float, high: float) -> None:
+    function: Callable[[float], float] = getattr(math, name)
+
+    @builtin(f"Math.#{name}")
+    @kernel
+    def apply(vm: Machine, self: Value, number: float) -> float:
+        return function(number) if low < number < high else _edge(name, number)
 
 
-@builtin("Math.#cos")
-@kernel
-def cos(vm: Machine, self: Value, number: float) -> float:
-    return math.cos(number) if not math.isinf(number) else _edge("cos", number)
-
-
-@builtin("Math.#tan")
-@kernel
-def tan(vm: Machine, self: Value, number: float) -> float:
-    return math.tan(number) if not math.isinf(number) else _edge("tan", number)
-
-
-@builtin("Math.#asin")
-@kernel
-def asin(vm: Machine, self: Value, number: float) -> float:
-    return math.asin(number) if abs(number) <= 1.0 else _edge("asin", number)
-
-
-@builtin("Math.#acos")
-@kernel
-def acos(vm: Machine, self: Value, number: float) -> float:
-    return math.acos(number) if abs(number) <= 1.0 else _edge("acos", number)
-
-
-@builtin("Math.#atan")
-@kernel
-def atan(vm: Machine, self: Value, number: float) -> float:
-    return math.atan(number)
-
-
-@builtin("Math.#sinh")
-@kernel
-def sinh(vm: Machine, self: Value, number: float) -> float:
-    return math.sinh(number) if abs(number) < LARGEST_EXPONENT else _edge("sinh", number)
-
-
-@builtin("Math.#cosh")
-@kernel
-def cosh(vm: Machine, self: Value, number: float) -> float:
-    return math.cosh(number) if abs(number) < LARGEST_EXPONENT else _edge("cosh", number)
-
-
-@builtin("Math.#tanh")
-@kernel
-def tanh(vm: Machine, self: Value, number: float) -> float:
-    return math.tanh(number)
-
-
-@builtin("Math.#asinh")
-@kernel
-def asinh(vm: Machine, self: Value, number: float) -> float:
-    return math.asinh(number)
-
-
-@builtin("Math.#acosh")
-@kernel
-def acosh(vm: Machine, self: Value, number: float) -> float:
-    return math.acosh(number) if number >= 1.0 else _edge("acosh", number)
-
-
-@builtin("Math.#atanh")
-@kernel
-def atanh(vm: Machine, self: Value, number: float) -> float:
-    return math.atanh(number) if abs(number) < 1.0 else _edge("atanh", number)
-
-
-@builtin("Math.#exp")
-@kernel
-def exp(vm: Machine, self: Value, number: float) -> float:
-    return math.exp(number) if number < LARGEST_EXPONENT else _edge("exp", number)
-
-
-@builtin("Math.#expm1")
-@kernel
-def expm1(vm: Machine, self: Value, number: float) -> float:
-    return math.expm1(number) if number < LARGEST_EXPONENT else _edge("expm1", number)
-
-
-@builtin("Math.#log1p")
-@kernel
-def log1p(vm: Machine, self: Value, number: float) -> float:
-    return math.log1p(number) if number > -1.0 else _edge("log1p", number)
-
-
-@builtin("Math.#erf")
-@kernel
-def erf(vm: Machine, self: Value, number: float) -> float:
-    return math.erf(number)
-
-
-@builtin("Math.#erfc")
-@kernel
-def erfc(vm: Machine, self: Value, number: float) -> float:
-    return math.erfc(number)
+for _name, _bounds in SAFE_RANGES.items():
+    _define_plainly(_name, *_bounds)
 
 
 def _logarithm(vm: Machine, name: str, value: Value, number: float) -> float:

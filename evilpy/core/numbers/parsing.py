@@ -19,7 +19,7 @@ from evilpy.model.classes import class_name
 from evilpy.vm.builtins import BigInt, Bytes, builtin, primitive
 from evilpy.vm.conversions import check_call, describe, inspect, to_long, to_real, try_convert
 from evilpy.vm.machine import Machine
-from structs.ruby26 import T_STRING, Qfalse, Qnil, Qtrue, Qundef
+from structs.ruby26 import FIXNUM_FLAG, T_STRING, Qfalse, Qnil, Qtrue, Qundef
 
 PREFIXES = {b"0b": 2, b"0o": 8, b"0d": 10, b"0x": 16}
 DECIMAL = fixnum(10)
@@ -117,7 +117,10 @@ def _convert_by(
 
 
 @builtin("Kernel.#Integer")
+@kernel
 def kernel_integer(vm: Machine, self: Value, value: Value, base: Value = Qnil, *, exception: Value = Qtrue) -> Value:
+    if value & FIXNUM_FLAG and base == Qnil and exception == Qtrue:
+        return value
     return _or_nil(vm, lambda: strict_integer(vm, value, base), exception)
 
 
@@ -139,7 +142,10 @@ def strict_integer(vm: Machine, value: Value, base: Value = Qnil) -> Value:
 
 
 @builtin("Kernel.#Float")
+@kernel
 def kernel_float(vm: Machine, self: Value, value: Value, *, exception: Value = Qtrue) -> Value:
+    if (value & FIXNUM_FLAG or is_float(vm, value)) and exception == Qtrue:
+        return value if is_float(vm, value) else new_float(vm, float(value >> 1))
     return _or_nil(vm, lambda: strict_float(vm, value), exception)
 
 

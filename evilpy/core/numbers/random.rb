@@ -67,12 +67,12 @@ class Random
   end
 
   def seed = @seed
-  def rand(limit = Primitive.undefined) = RubyVM::Randomness.draw!(@state, limit)
-  def random_number(limit = nil) = RubyVM::Randomness.draw(@state, limit) || rand
-  def bytes(count) = Primitive.twister_bytes(@state, count)
+  def rand(limit = Primitive.undefined) = RubyVM::Randomness.draw!(state, limit)
+  def random_number(limit = nil) = RubyVM::Randomness.draw(state, limit) || rand
+  def bytes(count) = Primitive.twister_bytes(state, count)
   def ==(other) = Random === other && @seed == other.seed && @state == other.__send__(:state)
 
   private
 
-  def state = @state
+  def state = @state || Primitive.raise(TypeError, "uninitialized random: #{Primitive.class_of(self)}")
 end

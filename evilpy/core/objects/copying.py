@@ -89,9 +89,10 @@ def copy_variables(vm: Machine, copy: Value, original: Value) -> Value:
 
 
 @primitive
+@kernel
 def copy_singleton(vm: Machine, copy: Value, original: Value) -> None:
     """A module's copy has had its singleton class since blank_copy."""
-    if has_singleton(vm, original) and not is_module(vm, original):
+    if is_singleton(vm, vm.klass[original]) and has_singleton(vm, original) and not is_module(vm, original):
         copy_tables(vm, singleton_class(vm, copy), vm.klass[original])
 
 
@@ -129,6 +130,7 @@ def _rehomed(vm: Machine, entry: Value, original: Value, copy: Value) -> int:
 
 
 @primitive
+@kernel
 def freeze_clone(vm: Machine, copy: Value, original: Value, wish: Value) -> Value:
     return freeze_(vm, copy) if wish == Qtrue or (wish == Qnil and is_frozen(vm, original)) else copy
 

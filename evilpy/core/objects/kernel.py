@@ -9,15 +9,17 @@ from evilpy.heap.errors import Raise
 from evilpy.heap.hashes import new_hash
 from evilpy.heap.hashing import mix
 from evilpy.heap.heap import Value
-from evilpy.heap.kernel import kernel
+from evilpy.heap.id_table import id_table_find
+from evilpy.heap.kernel import is_compiled, kernel
 from evilpy.heap.values import freeze, has_type, is_frozen, is_immediate, type_of
 from evilpy.model.classes import any_to_s, class_name, has_singleton, singleton_class
 from evilpy.model.hierarchy import class_of, is_kind_of, is_singleton, obj_class
 from evilpy.model.ivars import is_instance_id, ivar_delete, ivar_get, ivar_items, ivar_lookup, ivar_set
 from evilpy.model.lookup import find_method
+from evilpy.model.methods import PUBLIC, UNDEF, ZSUPER, entry_kind, entry_visibility
 from evilpy.model.symbols import scope_of
 from evilpy.vm.builtins import Int, ModuleValue, Name, builtin, primitive
-from evilpy.vm.conversions import basic_responds_to, check_call, check_frozen, inspect, to_name
+from evilpy.vm.conversions import check_call, check_frozen, inspect, to_name
 from evilpy.vm.exceptions import name_error, no_method_error
 from evilpy.vm.invocation import FRAME_PUSHED, start_call
 from evilpy.vm.machine import Machine
@@ -142,9 +144,32 @@ def new(vm: Machine, self: Value, *arguments: Value, block: Value, keywords: boo
     return FRAME_PUSHED
 
 
-@builtin("Kernel#respond_to?")
-def responds_to(vm: Machine, self: Value, name: Name, private_too: bool = False) -> bool:
-    return basic_responds_to(vm, self, name, private_too)
+@primitive
+@kernel
+def has_method(vm: Machine, value: Value, name: Value, private_too: bool) -> bool:
+    """Machine code cannot reach Python's cache of lookups, so it walks the chain."""
+    link = class_of(vm, value)
+    if not is_compiled() or name & 0xFF != SYMBOL_FLAG or vm.tampered:
+        return _has_cached_method(vm, link, name, private_too)
+    while link and not id_table_find(vm, vm.RClass_m_tbl[link], name >> SPECIAL_SHIFT):
+        link = vm.RClass_super[link]
+    if not link:
+        return False
+    entry = vm.item_val[id_table_find(vm, vm.RClass_m_tbl[link], name >> SPECIAL_SHIFT)]
+    if entry_kind(vm, entry) == ZSUPER:
+        return _has_cached_method(vm, class_of(vm, value), name, private_too)
+    return entry_kind(vm, entry) != UNDEF and (private_too or entry_visibility(vm, entry) == PUBLIC)
+
+
+def _has_cached_method(vm: Machine, klass: Value, name: Value, private_too: bool) -> bool:
+    method = find_method(vm, klass, vm.symbol_id(name))
+    return method is not None and (private_too or method.visibility == PUBLIC)
+
+
+@primitive
+@kernel
+def to_symbol(vm: Machine, name: Value) -> Value:
+    return name if type_of(vm, name) == T_SYMBOL else vm.symbol(to_name(vm, name))
 
 
 @builtin("BasicObject#method_missing", private=True)

@@ -39,6 +39,11 @@ module Kernel
   end
   alias yield_self then
 
+  def respond_to?(name, private_too = false)
+    return true if Primitive.has_method(self, name = Primitive.to_symbol(name), private_too)
+    Primitive.has_method(self, :respond_to_missing?, true) && respond_to_missing?(name, private_too ? true : false) ? true : false
+  end
+
   def respond_to_missing?(name, private_too) = false
 
   private

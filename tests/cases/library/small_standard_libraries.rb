@@ -85,3 +85,16 @@ $stdout = StringIO.new
 Benchmark.bm(7) { |x| x.report("one") { 1 }; x.report("longer one") { 2 } }
 Benchmark.bmbm { |x| x.report("one") { 1 }; x.report("second") { 2 } }
 STDOUT.puts $stdout.string.tr("0-9", "0")
+$stdout = STDOUT
+
+require "observer"
+class Ticker
+  include Observable
+  def tick(price, news: true) = changed(news).then { notify_observers(price) }
+end
+ticker, prices = Ticker.new, []
+ticker.add_observer(->(price) { prices << price }, :call)
+ticker.tick(1)
+ticker.tick(2, news: false)
+p prices, ticker.count_observers, ticker.changed?
+attempt { ticker.add_observer(5) }
