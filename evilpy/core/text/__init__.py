@@ -1,4 +1,4 @@
-"""String, Symbol, Regexp, format and pack."""
+"""String, Symbol, Regexp, format and pack, and the libraries json and strscan."""
 
 FEATURES = (
     *("encodings", "strings", "quoting", "symbols", "matching", "regexps", "match_data"),

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from evilpy.heap.errors import Raise
 
 INTEGER_SIZES = {"c": 1, "s": 2, "i": 4, "l": 4, "q": 8, "j": 8}  # the capitals are unsigned
-FIXED_ORDER = {"n": "S>", "N": "L>", "v": "S<", "V": "L<"}
+FIXED_ORDER = {"n": ("S", ">"), "N": ("L", ">"), "v": ("S", "<"), "V": ("L", "<")}
 FLOAT_CODES = {"D": "<d", "d": "<d", "E": "<d", "G": ">d", "F": "<f", "f": "<f", "e": "<f", "g": ">f"}
 OTHER_LETTERS = "aAZbBhHUwmMuxX@pP"
 POINTEES = "__pack_associated__"  # the hidden variable in which a packed string keeps the strings that it points to

@@ -24,7 +24,8 @@ def string_substitute(vm: Machine, string: Value, pattern: PatternValue, templat
     """A copy with the first `most` matches replaced, or all of them if that is negative. nil if none is found."""
     work = Search(vm, pattern, string)
     parts = re.split(_REFERENCE, chars_of(vm, template))
-    text, pieces, position, spans = work.subject.text, [], 0, None
+    text, position, spans = work.subject.text, 0, None
+    pieces: list[str] = []
     for spans in work.each(most):
         pieces += text[position : spans[0][0]], parts[0]
         for index in range(1, len(parts), 2):

@@ -1,3 +1,5 @@
+# The values come from unpacking.py.
+
 class String
   def unpack(template, offset: 0, &block)
     values = Primitive.string_unpack(self, template, offset, !block_given?)
