@@ -34,7 +34,7 @@ from evilpy.vm.frames import proc_to_block
 from evilpy.vm.invocation import start_method
 from evilpy.vm.machine import Machine
 from structs.evilvm import DATA_FIELDS
-from structs.ruby26 import T_ARRAY, T_CLASS, T_ICLASS, T_MODULE, Qnil, Qundef
+from structs.ruby26 import T_ARRAY, T_CLASS, T_ICLASS, T_MODULE, Qnil, Qtrue, Qundef
 
 
 def _field(vm: Machine, holder: Value, name: str) -> Value:
@@ -70,6 +70,7 @@ def _owner(vm: Machine, method: CallableMethod) -> Value:
 def _stand_in(vm: Machine, klass: Value, name: str) -> CallableMethod:
     """For a name that only respond_to_missing? vouches for: an entry in no table, whose body calls method_missing."""
     body = vm.call(vm.core_class("RubyVM::Procs"), "missing", vm.symbol(name))
+    ivar_set(vm, body, vm.intern("missing"), Qtrue)
     entry = new_entry(vm, klass, vm.intern(name), new_definition(vm, BMETHOD, vm.intern(name), body), PUBLIC)
     return CallableMethod(vm, entry, entry, klass)
 
@@ -236,7 +237,10 @@ def receiver_(vm: Machine, self: Value) -> Value:
 
 def _identity(vm: Machine, holder: Value) -> tuple[int, ...]:
     method = method_of(vm, holder)
-    return _field(vm, holder, "recv"), vm.me_owner[method.entry], method.kind, vm.def_body[method.definition]
+    body = vm.def_body[method.definition]
+    if method.kind == BMETHOD and ivar_get(vm, body, vm.intern("missing")) != Qnil:
+        body = vm.def_original_id[method.definition]
+    return _field(vm, holder, "recv"), vm.me_owner[method.entry], method.kind, body
 
 
 @builtin("Method#==", "Method#eql?", "UnboundMethod#==", "UnboundMethod#eql?")

@@ -13,7 +13,7 @@ from evilpy.vm.machine import Machine
 
 
 def system_error(vm: Machine, number: int | None, detail: str = "") -> Raise:
-    number = number if number in errno.errorcode else errno.EIO
+    number = number if number and number in errno.errorcode else errno.EIO
     name = f"Errno::{errno.errorcode[number]}"
     vm.core_class(name)  # Errno is autoloaded, and no Ruby may run later, while the exception is made
     return Raise(name, f"{os.strerror(number)} {detail}".rstrip(), errno=fixnum(number))

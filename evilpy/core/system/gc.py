@@ -7,7 +7,7 @@ from collections.abc import Callable
 from evilpy.heap.errors import Raise
 from evilpy.heap.hashes import hash_store, new_hash
 from evilpy.heap.heap import STATE, Value
-from evilpy.heap.pages import SLOT_SIZE, each_slot, slot_pages
+from evilpy.heap.pages import SLOT_SIZE, slot_pages
 from evilpy.heap.values import fixnum, freeze, has_type, type_of
 from evilpy.model.constants import const_store
 from evilpy.vm.builtins import Int, builtin
@@ -15,24 +15,37 @@ from evilpy.vm.conversions import check_frozen
 from evilpy.vm.machine import Machine
 from structs.ruby26 import HEAP_PAGE_SIZE, T_HASH, T_IMEMO, T_MASK, T_NONE, T_SYMBOL, Qnil
 
+TYPE_OF_BYTE = bytes(byte & T_MASK for byte in range(256))
+
+
+def type_counts(vm: Machine) -> dict[int, int]:
+    """How many slots there are of each type. The type is in a slot's first byte."""
+    firsts = (vm.byte[slots.start : slots.stop : SLOT_SIZE].tobytes() for slots in slot_pages(vm))
+    kinds = b"".join(firsts).translate(TYPE_OF_BYTE)
+    return {kind: kinds.count(kind) for kind in range(T_MASK + 1)}
+
 
 def _all_slots(vm: Machine) -> int:
     return sum(map(len, slot_pages(vm)))
 
 
-def _free_slots(vm: Machine) -> int:
-    return sum(vm.flags[slots.start : slots.stop : SLOT_SIZE].tolist().count(0) for slots in slot_pages(vm))
+def _slots_without(vm: Machine, *kinds: int) -> int:
+    return sum(number for kind, number in type_counts(vm).items() if kind not in kinds)
+
+
+def _freed_objects(vm: Machine) -> int:
+    return max(0, vm.vm_total_allocated_objects[STATE] - _slots_without(vm, T_NONE, T_IMEMO))
 
 
 STATISTICS: dict[str, Callable[[Machine], int]] = {
     "count": lambda vm: vm.vm_gc_count[STATE],
     "heap_allocated_pages": lambda vm: len(list(slot_pages(vm))),
     "heap_available_slots": _all_slots,
-    "heap_live_slots": lambda vm: _all_slots(vm) - _free_slots(vm),
-    "heap_free_slots": _free_slots,
+    "heap_live_slots": lambda vm: _slots_without(vm, T_NONE),
+    "heap_free_slots": lambda vm: type_counts(vm)[T_NONE],
     "heap_marked_slots": lambda vm: vm.vm_live_slots[STATE],
     "total_allocated_objects": lambda vm: vm.vm_total_allocated_objects[STATE],
-    "total_freed_objects": lambda vm: max(0, vm.vm_total_allocated_objects[STATE] - len(counted_objects(vm))),
+    "total_freed_objects": _freed_objects,
     "minor_gc_count": lambda vm: 0,  # there are no generations, so every collection is a major one
     "major_gc_count": lambda vm: vm.vm_gc_count[STATE],
 }
@@ -42,10 +55,6 @@ def install(vm: Machine) -> None:
     sizes = {"RVALUE_SIZE": SLOT_SIZE, "BASE_SLOT_SIZE": SLOT_SIZE, "HEAP_PAGE_SIZE": HEAP_PAGE_SIZE}
     table = fill_counts(vm, Qnil, {**sizes, "HEAP_PAGE_OBJ_LIMIT": len(next(slot_pages(vm)))})
     const_store(vm, vm.core_class("GC"), vm.intern("INTERNAL_CONSTANTS"), freeze(vm, table))
-
-
-def counted_objects(vm: Machine) -> list[Value]:
-    return [slot for slot, flags in each_slot(vm) if flags & T_MASK not in (T_NONE, T_IMEMO)]
 
 
 @builtin("GC.start", "GC#garbage_collect", "ObjectSpace.#garbage_collect")

@@ -6,9 +6,7 @@ A weak reference is the VALUE's word as an Integer, which the collector does not
 
 from __future__ import annotations
 
-from collections import Counter
-
-from evilpy.core.system.gc import fill_counts
+from evilpy.core.system.gc import fill_counts, type_counts
 from evilpy.heap.arrays import ary_entry, ary_store, ary_values, new_array
 from evilpy.heap.errors import Raise
 from evilpy.heap.hashes import hash_entry_at, hash_items, hash_next, hash_remove_entry, hash_store, new_hash
@@ -46,10 +44,10 @@ def live_objects(vm: Machine, module: ModuleValue) -> list[Value]:
 
 @builtin("ObjectSpace.#count_objects")
 def count_objects(vm: Machine, self: Value, table: HashValue | None = None) -> Value:
-    kinds = Counter(flags & T_MASK for _, flags in each_slot(vm))
+    kinds = type_counts(vm)
     counts = {vm.symbol_name(name): 0 for name, _ in hash_items(vm, table)} if table else {}
-    counts |= {"TOTAL": kinds.total(), "FREE": kinds.pop(T_NONE, 0)}
-    counts |= {TYPE_NAMES.get(kind, str(kind)): kinds[kind] for kind in sorted(kinds)}
+    counts |= {"TOTAL": sum(kinds.values()), "FREE": kinds.pop(T_NONE)}
+    counts |= {TYPE_NAMES.get(kind, str(kind)): number for kind, number in kinds.items() if number}
     return fill_counts(vm, table or Qnil, counts)
 
 

@@ -44,7 +44,8 @@ class StringStream(Stream):
     def peek(self) -> bytes:
         string, position = self.string, self.position
         size = min(PEEK_SIZE, str_len(self.vm, string) - position)
-        return self.vm.read(str_ptr(self.vm, string) + position, max(size, 0))
+        data: bytes = self.vm.read(str_ptr(self.vm, string) + position, max(size, 0))
+        return data
 
     def skip(self, count: int) -> None:
         self.seek(count, os.SEEK_CUR)
