@@ -3,68 +3,40 @@
 from __future__ import annotations
 
 import re
-from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, TypeVar
 
-from evilpy.api.errors import RubyError, UndoError
+from evilpy.api.errors import RubyError
 from evilpy.api.ref import Ref
 from evilpy.api.vm import VM
 from evilpy.compiler.errors import RubySyntaxError
 from evilpy.compiler.iseq import Iseq
 from evilpy.compiler.source import compile_source
 from evilpy.core.system.program import run_exit_handlers, run_main_script
-from evilpy.heap.arrays import ary_len
 from evilpy.heap.errors import Raise, Unwind
-from evilpy.heap.hashes import hash_size
-from evilpy.heap.heap import STATE, Edit
-from evilpy.heap.values import has_type
+from evilpy.heap.heap import STATE
 from evilpy.model.hierarchy import class_of
 from evilpy.model.lookup import search_method
 from evilpy.model.methods import CFUNC
+from evilpy.ui.answers import answer_for
 from evilpy.ui.commands.options import Program
-from evilpy.ui.errors import Failure, harmless
+from evilpy.ui.effects import Effects
+from evilpy.ui.errors import Failure
 from evilpy.ui.probes import variables_of
-from evilpy.ui.results import MOST_WORDS, Answer, Changes
+from evilpy.ui.results import Answer
 from evilpy.ui.stepper import UNSEEN, Goal, Stepper
 from evilpy.vm.evaluation import binding_data, start_eval, top_binding
 from evilpy.vm.frames import env_chain, find_variable
 from evilpy.vm.machine import Machine
-from structs.ruby26 import T_ARRAY, T_HASH, Qnil
-
-if TYPE_CHECKING:
-    from evilpy.evil.reports import WordChange
+from structs.ruby26 import Qnil
 
 LAST_VALUE = re.compile(r"(?<![\w@$])_(?!\w)")
-MOST_ELEMENTS = 100
-MOST_CHARACTERS = 2000
 LONGEST_LABEL = 60
-Item = TypeVar("Item")
 
 
 def encoded(code: str) -> bytes:
     return code.encode(errors="surrogateescape")
-
-
-class Tail(Generic[Item]):
-    """The last few of any number of items."""
-
-    def __init__(self) -> None:
-        self.items: deque[Item] = deque(maxlen=MOST_WORDS)
-        self.count = 0
-
-    def append(self, item: Item) -> None:
-        self.items.append(item)
-        self.count += 1
-
-    def take(self) -> tuple[list[Item], int]:
-        """The items that were kept, and how many came before them."""
-        taken = list(self.items), self.count - len(self.items)
-        self.items.clear()
-        self.count = 0
-        return taken
 
 
 class Evaluator:
@@ -73,10 +45,7 @@ class Evaluator:
         self.path = "(shell)"  # what backtraces call the code that is typed
         self.sources: dict[str, list[str]] = {}
         self.last: Ref | None = None
-        # What the shell has yet to report.
-        self.edits: Tail[Edit] = Tail()
-        self.watched: Tail[WordChange] = Tail()
-        vm.machine.write_listeners.append(self.edits.append)
+        self.effects = Effects(vm)
         self.stepper = Stepper(vm, self.source_lines)
 
     @property
@@ -199,52 +168,6 @@ class Evaluator:
         finally:
             machine.word[address] = former
 
-    # Telling what happened
-
-    def effects(self) -> Iterator[Changes]:
-        """The bytes that edits have changed since the last call, and what the watchpoints have seen."""
-        (edits, earlier), (watched, unlisted) = self.edits.take(), self.watched.take()
-        seen = {(word.address, word.after) for word in watched}
-        words = self.vm.describe(edits) if edits else []
-        if words := [word for word in words if (word.address, word.after) not in seen]:
-            yield Changes("", words[-MOST_WORDS:], earlier + len(words[:-MOST_WORDS]))
-        if watched:
-            yield Changes("Watchpoint", watched, unlisted)
-
-    def travel(self, steps: int) -> Changes:
-        """Undoes or, if `steps` is positive, redoes. It goes as far as it can."""
-        if self.is_paused:
-            raise Failure("the heap cannot go back or forward while code is paused: `continue` it, or `stop` it")
-        vm, before = self.vm, self.vm.journal
-        move, word = (vm.redo, "Redid") if steps > 0 else (vm.undo, "Undid")
-        crossed = [move()]
-        with suppress(UndoError):
-            crossed += (move() for _ in range(abs(steps) - 1))
-        after = vm.journal
-        reverted = [edit._replace(before=edit.after, after=edit.before) for edit in reversed(before[len(after) :])]
-        edits = after[len(before) :] + reverted
-        title = "\n".join(f"{word} {step}" for step in crossed)
-        return Changes(title, vm.describe(edits[:MOST_WORDS])[:MOST_WORDS], len(edits[MOST_WORDS:]))
-
     def answer(self, value: Ref) -> Answer:
         self.last = value
-        try:
-            shown, note = self._abridged(value)
-            text = shown.inspect()
-        except RubyError as error:
-            reason = f"inspect raised {error.class_name}: {error.message}".rstrip(": ")
-            return Answer(self.vm.summary(value).label, harmless(f"({reason})"))
-        if len(text) > MOST_CHARACTERS:
-            text, note = f"{text[:MOST_CHARACTERS]}…", f"{len(text) - MOST_CHARACTERS:,} more characters in {note}"
-        return Answer(harmless(text), note and f"({note.removesuffix(' in ')})")
-
-    def _abridged(self, value: Ref) -> tuple[Ref, str]:
-        """Inspecting a million elements would take seconds, for text that nobody reads."""
-        with self.vm.looking() as machine:
-            is_array, is_hash = (has_type(machine, value.value, kind) for kind in (T_ARRAY, T_HASH))
-            size = ary_len(machine, value.value) if is_array else hash_size(machine, value.value) if is_hash else 0
-            if size <= MOST_ELEMENTS:
-                return value, ""
-            first = machine.call(value.value, "first", self.vm.value_of(MOST_ELEMENTS))
-            note = f"the first {MOST_ELEMENTS} of {size:,} {'elements' if is_array else 'pairs'}"
-            return self.vm.ref(first if is_array else machine.call(first, "to_h")), note
+        return answer_for(value)

@@ -69,7 +69,7 @@ def _with_effects(session: Session, action: Callable[[], Reply]) -> Iterator[Rep
         yield action()
         return
     evaluator = session.evaluator
-    evaluator.edits.take()  # those of a Python cell or a program, which need no report here
+    evaluator.effects.edits.take()  # those of a Python cell or a program, which need no report here
     try:
         reply = action()
     except click.ClickException:
@@ -81,7 +81,7 @@ def _with_effects(session: Session, action: Callable[[], Reply]) -> Iterator[Rep
 
 def _effects(session: Session) -> list[Reply]:
     with session.working():
-        return [Reply(changes) for changes in session.evaluator.effects()] if not session.attached else []
+        return [Reply(changes) for changes in session.evaluator.effects.unreported()] if not session.attached else []
 
 
 def _look_up(session: Session, text: str) -> object:

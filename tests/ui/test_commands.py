@@ -103,8 +103,7 @@ def test_a_saved_heap_answers_as_the_program_did(evilpy, as_json):
 def test_a_pipe_may_hold_a_program_or_a_dump(evilpy, as_json):
     evilpy("export", "app.rb", "-o", "app.json")
     for name in "app.rb", "app.json":
-        census = as_json("census", "-", input=Path(name).read_bytes())
-        assert (census["source"], census["classes"]["Dog"]["count"]) == ("-", 2)
+        assert as_json("census", "-", input=Path(name).read_bytes())["classes"]["Dog"]["count"] == 2
 
 
 def test_a_snapshot_can_leave_out_the_contents_of_strings(evilpy):

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import re
+
 import click
 
+from evilpy.ui.errors import Failure
 from evilpy.ui.results import Changes, Message, Staleness
 from evilpy.ui.session import Session
 from evilpy.ui.verbs.table import number, verbs_of
@@ -20,7 +23,7 @@ def _on_vm(session: Session, what: str | None, method: str, *arguments: str) -> 
     with vm.step(f"{method} of {before.object.label}") as machine:
         machine.host_location = "a verb"
         target.call(method, *others)
-    session.evaluator.edits.take()  # this result is their report
+    session.evaluator.effects.edits.take()  # this result is their report
     return compare(before, vm.dump(target))
 
 
@@ -47,17 +50,21 @@ def set_class(session: Session, what: str, klass: str) -> object:
 @verb("[N]", examples=["undo"])
 def undo(session: Session, count: str = "1") -> object:
     """Take back the last entry, or the last N."""
-    return session.evaluator.travel(-_steps(count))
+    return _travel(session, count, -1)
 
 
 @verb("[N]")
 def redo(session: Session, count: str = "1") -> object:
     """Make again what was undone."""
-    return session.evaluator.travel(_steps(count))
+    return _travel(session, count, 1)
 
 
-def _steps(count: str) -> int:
-    return int(click.IntRange(min=1).convert(count, None, None))
+def _travel(session: Session, count: str, direction: int) -> Changes:
+    if session.is_paused:
+        raise Failure("the heap cannot go back or forward while code is paused: `continue` it, or `stop` it")
+    if not re.fullmatch(r"[1-9][0-9]{0,8}", count):
+        raise click.UsageError(f"{count!r} is not a number of entries")
+    return session.evaluator.effects.travel(direction * int(count))
 
 
 @verb("", number("--limit", 20, "The most edits"), examples=["journal", "evilpy journal app.rb"], takes="source")
@@ -86,7 +93,7 @@ def watch(session: Session, what: str | None = None, *, field: str | None) -> ob
     """Report who changes an object, or list what is watched."""
     evaluator = session.evaluator
     if what is not None:
-        evaluator.vm.watch(session.value(what), field, evaluator.watched.append)
+        evaluator.vm.watch(session.value(what), field, evaluator.effects.watched.append)
     return _watches(session)
 
 

@@ -19,7 +19,8 @@ def _rows(word: WordChange) -> Iterator[list[Cell]]:
     field = Span(word.field or f"{word.address:#x}", "blue")
     yield [field, Span("-", "red"), marked_bytes(word.before, word.after), word.before_text]
     yield ["", Span("+", "green"), marked_bytes(word.after, word.before), word.after_text]
-    yield from (["", "", "", strong(bits.replace(" -> ", " → "))] for bits in word.bits)
+    for bits in word.bits:
+        yield ["", "", "", strong(bits.replace(" -> ", " → "))]
 
 
 @compose.register
