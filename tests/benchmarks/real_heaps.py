@@ -2,10 +2,11 @@
 
     python tests/benchmarks/real_heaps.py [--ruby PATH] [--objects 300000 3000000]
 
-Each evilpy figure is a whole process, from Python's start to its exit, and the median of --runs.
+Each evilpy figure is a whole command, from Python's start to its exit, and the median of --runs.
 """
 
 import argparse
+import os
 import statistics
 import subprocess
 import sys
@@ -13,7 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from evilpy.inspection import open_source
+from evilpy.inspection import Inspector, open_source
 from evilpy.inspection.sources.process_memory import reserve
 
 # A third each of plain objects, strings, and small arrays or hashes, with one leak to look for.
@@ -32,16 +33,12 @@ while (path = $stdin.gets)
 end
 """
 PARSE = 'require "json"; tally = Hash.new(0); File.foreach(ARGV[0]) { |line| tally[JSON.parse(line)["class"]] += 1 }'
-EVILPY = """
+PEAK = """
 import sys
 from evilpy.inspection import open_source
-heap = open_source(sys.argv[1])
-assert {check}
-peak = next(line for line in open("/proc/self/status") if line.startswith("VmHWM"))
-print(getattr(heap.source, "last_pause", 0), int(peak.split()[1]) * 1024)
+open_source(sys.argv[1]).census()
+print(next(line for line in open("/proc/self/status") if line.startswith("VmHWM")).split()[1])
 """
-CENSUS = 'heap.census().classes["Leak"].count == 1'
-WHY = 'heap.why_class("Leak").holders[0].pattern.startswith("$records[")'
 
 
 def timed(work):
@@ -50,12 +47,17 @@ def timed(work):
     return time.perf_counter() - began, result
 
 
-def run_evilpy(source, check, runs):
-    """The medians of the seconds taken, of the target's pause and of the peak memory."""
-    command = [sys.executable, "-c", EVILPY.format(check=check), source]
-    samples = [timed(lambda: subprocess.check_output(command)) for _ in range(runs)]
-    rows = [(seconds, *map(float, output.split())) for seconds, output in samples]
-    return [statistics.median(column) for column in zip(*rows, strict=True)]
+def run_evilpy(runs, *arguments, expected):
+    samples = [
+        timed(lambda: subprocess.check_output([sys.executable, "-m", "evilpy", *arguments])) for _ in range(runs)
+    ]
+    assert all(expected in output for _, output in samples)
+    return statistics.median(seconds for seconds, _ in samples)
+
+
+def pause_of(pid, question, runs):
+    heap = open_source(f"pid:{pid}")
+    return statistics.median((question(heap), heap.source.last_pause)[1] for _ in range(runs))
 
 
 def raw_copy(pid):
@@ -76,13 +78,15 @@ def measure(ruby, objects, runs):
         tempfile.TemporaryDirectory() as folder,
     ):
         target.stdout.readline()
-        census, pause, _ = run_evilpy(f"pid:{target.pid}", CENSUS, runs)
-        copy = raw_copy(target.pid)
-        why, why_pause, _ = run_evilpy(f"pid:{target.pid}", WHY, runs)
+        census = run_evilpy(runs, "census", f"pid:{target.pid}", expected=b"Record")
+        why = run_evilpy(runs, "why", f"pid:{target.pid}", "--class", "Leak", expected=b"$records[")
+        pause, copy = pause_of(target.pid, Inspector.map, runs), raw_copy(target.pid)
+        why_pause = pause_of(target.pid, lambda heap: heap.why("Leak"), 1)
         dump = Path(folder, "heap.json")
         dumping, _ = timed(lambda: (print(dump, file=target.stdin, flush=True), target.stdout.readline()))
         parsing, _ = timed(lambda: subprocess.check_call([ruby, "-e", PARSE, dump]))
-        reading, _, peak = run_evilpy(str(dump), CENSUS, runs)
+        reading = run_evilpy(runs, "census", dump, expected=b"Record")
+        peak = int(subprocess.check_output([sys.executable, "-c", PEAK, dump])) * 1024
         size = dump.stat().st_size
     both = dumping + parsing
     print(f"{objects:,} objects")
@@ -102,6 +106,7 @@ def main():
     parser.add_argument("--objects", type=int, nargs="+", default=[300_000, 3_000_000])
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
     results = [measure(options.ruby, objects, options.runs) for objects in options.objects]
     if len(results) > 1:
         growth = [f"{large / small:.1f}x" for small, large in zip(results[0], results[-1], strict=True)]

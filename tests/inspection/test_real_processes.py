@@ -11,6 +11,9 @@ from pathlib import Path
 import pytest
 
 from evilpy.inspection import InspectionError, open_source
+from structs import ruby40
+from structs.layout import offsetof
+from structs.ruby26_runtime import objspace_struct, vm_struct
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reading processes needs Linux")
 
@@ -329,6 +332,17 @@ def test_what_is_not_a_ruby_process_is_refused():
         open_source(f"pid:{other.pid}")
     with pytest.raises(InspectionError, match="pid:1234"):
         open_source("pid:ruby")
+
+
+def test_a_patch_release_may_move_the_list_of_pages_a_little(start_ruby, monkeypatch):
+    """4.0.2 has objspace a word before where 4.0.6 has it. Here it is the declarations that move."""
+    ruby = start_ruby("4.0")
+    expected = ruby.open().census().types
+    monkeypatch.setattr(ruby40, "rb_vm_t", vm_struct(objspace=offsetof(ruby40.rb_vm_t, "objspace") + 8))
+    assert ruby.open().census().types == expected
+    monkeypatch.setattr(ruby40, "rb_objspace_t", objspace_struct(8))
+    with pytest.raises(InspectionError, match="list of pages is not where"):
+        ruby.open()
 
 
 def test_an_unknown_version_and_an_unknown_build_are_refused(start_ruby):

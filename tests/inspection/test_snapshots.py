@@ -7,6 +7,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import numpy
 import pytest
 
 from evilpy.inspection import InspectionError, is_source, open_source
@@ -136,7 +137,9 @@ def test_format_1_still_opens():
     heap = open_source(FORMAT_1)
     assert heap.why_class("Dog").holders[0].pattern == "$kennel[:dogs][*]"
     assert heap.dump("$kennel", 4).children[0].children[0].children[0].object.label == '"Rex"'
-    assert heap.check() == []
+    assert heap.check() == heap.operators().redefined == []
+    assert [link.name for link in heap.chain("Dog").instance_links] == ["Dog", "Object", "Kernel", "BasicObject"]
+    assert heap.why("$kennel").rooted
 
 
 @pytest.mark.parametrize(
@@ -169,3 +172,23 @@ def test_a_damaged_file_is_refused_or_reads_the_same(tmp_path):
             assert open_source(tmp_path / "damaged").census().types == expected
             refused -= 1
     assert refused > 80
+
+
+def test_damage_under_correct_checksums_gives_answers_or_clear_errors(start_ruby, planted, tmp_path):
+    sound = start_ruby("3.4", "--disable-gems").run(planted[0]).open().snapshot(tmp_path / "sound")
+    contents, chance, noticed = members(tmp_path / "sound"), random.Random(2), 0
+    whole = numpy.frombuffer(contents["memory"], "<u8")
+    in_use = numpy.flatnonzero(whole).tolist()
+    for _ in range(6):
+        words = whole.copy()
+        for at in chance.sample(in_use, 100):
+            flipped, borrowed = int(words[at]) ^ 1 << chance.randrange(64), whole[chance.choice(in_use)]
+            words[at] = chance.choice([flipped, borrowed, 0, (1 << 63) - 1, chance.getrandbits(64)])
+        with zipfile.ZipFile(tmp_path / "damaged", "w") as archive:
+            for name, data in (contents | {"memory": words.tobytes()}).items():
+                archive.writestr(name, data)
+        with contextlib.suppress(InspectionError):
+            heap = open_source(tmp_path / "damaged")
+            noticed += len([heap.dump(problem.address, 2, 4) for problem in heap.check(limit=5) if problem.address])
+            heap.overview(), sound.diff(heap, heap, 2), heap.snapshot(strings=False), heap.why_class("Leak")
+    assert noticed > 15

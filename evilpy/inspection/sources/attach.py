@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from itertools import product
 from typing import NamedTuple
 
 from elftools.common.exceptions import ELFError
@@ -13,11 +14,13 @@ from evilpy.inspection import names, parts
 from evilpy.inspection.heap import minor_version
 from evilpy.inspection.memory import OS_PAGE, WORD, Memory
 from evilpy.inspection.results import InspectionError
-from evilpy.inspection.sources.cruby import READABLE_VERSIONS, CRubyHeap
+from evilpy.inspection.sources.cruby import MOST_PAGES, READABLE_VERSIONS, CRubyHeap
 from evilpy.inspection.verify import object_problems
 from structs import ruby26
 
 SYMBOL_SIZE = 24  # Elf64_Sym: a 4-byte offset of its name, then its value at 8
+# A patch release may add a member to rb_vm_t or rb_objspace_t. The declared offsets are tried first, then the nearest.
+DRIFTS = sorted(product(range(-128, 129, WORD), repeat=2), key=lambda pair: abs(pair[0]) + abs(pair[1]))
 
 
 class Mapping(NamedTuple):
@@ -94,9 +97,8 @@ def attach(memory: Memory, library: Library, name: str) -> Runtime:
                 f"{name} is damaged, or a build of Ruby {ruby} with a layout that is not known: {fault}"
             )
     vm = heap.view(anchors["vm"], heap.layout.rb_vm_t)
-    anchors["redefined_flags"] = (
-        vm.at("redefined_flag") if vm.has("redefined_flag") else library.symbol("ruby_vm_redefined_flag")
-    )
+    is_in_vm = not anchors.pop("vm_drift") and vm.has("redefined_flag")  # nothing could validate them at another offset
+    anchors["redefined_flags"] = vm.at("redefined_flag") if is_in_vm else library.symbol("ruby_vm_redefined_flag")
     return Runtime(ruby, anchors)
 
 
@@ -106,13 +108,32 @@ def _check_slots(heap: CRubyHeap) -> str:
 
 def _find_vm(heap: CRubyHeap) -> str:
     """The VM's struct begins with the object that wraps it, and leads to a list of pages that has Object's."""
-    page = heap.memory.word(heap.anchors["cObject"] & -heap.layout.HEAP_PAGE_ALIGN)
-    for pointer, (wrapper, _, _) in heap.library_pointers.items():
-        if wrapper and heap.is_slot(wrapper, ruby26.T_DATA) and heap.cursor(wrapper).get("data") == pointer:
-            heap.anchors |= {"vm": pointer, "objspace": heap.view(pointer, heap.layout.rb_vm_t).get("objspace")}
-            if page in heap.page_pointers():
-                return ""
+    wrapped = [
+        pointer
+        for pointer, (wrapper, _, _) in heap.library_pointers.items()
+        if wrapper and heap.is_slot(wrapper, ruby26.T_DATA) and heap.cursor(wrapper).get("data") == pointer
+    ]
+    for (in_vm, in_objspace), vm in product(DRIFTS, wrapped):
+        objspace = heap.view(vm + in_vm, heap.layout.rb_vm_t).get("objspace") + in_objspace
+        heap.anchors |= {"vm": vm, "vm_drift": in_vm, "objspace": objspace}
+        if _lists_the_pages(heap):
+            return ""
     return "the collector's list of pages is not where it is expected"
+
+
+def _lists_the_pages(heap: CRubyHeap) -> bool:
+    """The list must have Object's page, and start and end with pages that their bodies point back to."""
+    (array, count), align = heap.page_list(), -heap.layout.HEAP_PAGE_ALIGN
+    if not 0 < count < MOST_PAGES:
+        return False
+    ends = (heap.memory.word(array), heap.memory.word(array + (count - 1) * WORD))
+    starts = [heap.view(page, heap.layout.heap_page).get("start") for page in ends]
+    if not all(
+        page and (not start or heap.memory.word(start & align) == page)
+        for page, start in zip(ends, starts, strict=True)
+    ):
+        return False
+    return heap.memory.word(heap.anchors["cObject"] & align) in heap.page_pointers()
 
 
 def _find_symbols(heap: CRubyHeap) -> str:
