@@ -23,7 +23,7 @@ from evilpy.evil.staleness import StaleMethod, leave_caches_stale, stale_methods
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import DEFAULT_LIMIT, Edit, Value
 from evilpy.heap.values import WORD_MASK, signed
-from evilpy.jit import Mode, attach
+from evilpy.jit import Mode, Report, attach, report_of
 from evilpy.vm.entry import entered, expose
 from evilpy.vm.evaluation import start_eval, start_main_script, top_binding
 from evilpy.vm.machine import Machine
@@ -80,6 +80,11 @@ class VM(InspectionVerbs):
         top_binding(machine)
         machine.handles.clear()
         self.history = History(machine, self._refs, undo_budget)
+
+    @property
+    def optimizations(self) -> Report:
+        """What the optimiser has compiled and given up so far."""
+        return report_of(self.machine)
 
     # Running Ruby
 

@@ -9,6 +9,8 @@ from evilpy.jit.report import Report
 from evilpy.jit.tiers import Jit
 from evilpy.vm.machine import Machine
 
+__all__ = ["Mode", "Report", "attach", "report_of"]
+
 Mode = bool | Literal["eager"]
 
 
