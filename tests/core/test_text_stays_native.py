@@ -7,7 +7,11 @@ from evilpy.core.startup import new_machine
 from evilpy.core.system.program import run_program
 from evilpy.heap import strings
 
-SET_UP = 'TEXTS = ["two words", "many words, in all " * 9, "déjà vu, 😀 " * 9]; ASCII = TEXTS.first(2); M = /(b)/.match("abc")'
+SET_UP = """
+ASCII = ["two words", "many words, in all " * 9]
+TEXTS = [*ASCII, "déjà vu, 😀 " * 9]
+M = /(b)/.match("abc")
+"""
 LOOPS = [
     "TEXTS.each { |s| s[3]; s[-1]; s[40]; s[2, 50]; s[1..-2]; s.length; s.bytesize; s.empty?; s.ord; s[1].ord }",
     "TEXTS.each { |s| s + s; s * 2; s.dup << s << 33; s == s.dup; s.eql?(s); s.hash; s <=> s.dup; s.to_s }",
