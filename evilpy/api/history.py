@@ -232,7 +232,8 @@ class History:
     def _arrive(self, step: Step) -> Undone:
         self.current = Step("", next(self._numbers), self.vm.tampered, self.vm.save_names())
         self.vm.reset_caches()
-        return Undone(step.label, tuple(sorted(step.effects)))
+        lost, self.vm.effects = self.vm.effects, set()  # what went with the caches
+        return Undone(step.label, tuple(sorted(step.effects | lost)))
 
     def _orphan_refs(self, step: Step) -> dict[int, Ref]:
         """A Ref from before the step kept its object alive. A newer one holds only if its object is older too."""

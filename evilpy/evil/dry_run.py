@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from evilpy.evil.places import Places
 from evilpy.heap import journal
 from evilpy.heap.heap import Edit
+from evilpy.heap.pages import SLOT_SIZE, page_kind
 from evilpy.model.caches import Caches
 from evilpy.model.operators import OperatorWatch
 from evilpy.vm.code import Codes
@@ -64,6 +65,6 @@ def rehearse(vm: Machine, edits: list[Edit], action: str, change: Callable[[], o
                 vm.store(page, before)
         vm.exchange_names(names)
     places = Places(vm)
-    for edit in changed:
+    for edit in sorted(changed, key=lambda edit: page_kind(vm, edit.address) != SLOT_SIZE):  # slots first
         if (place := places.of(edit.address)) and (place.holder or place.lvalue.path.startswith("redefined_flag")):
             edits.append(edit._replace(kind="named"))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import linecache
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -14,12 +15,13 @@ from evilpy.evil.search import occurrences
 from evilpy.heap.errors import Corruption
 from evilpy.heap.heap import STATE, WORD, Edit, Value
 from evilpy.heap.pages import SLOT_SIZE, cell_start, is_object, page_kind
-from evilpy.heap.values import WORD_MASK
+from evilpy.heap.values import WORD_MASK, signed
 from evilpy.inspection.names import printable
 from evilpy.vm.machine import Machine
 from structs.evilvm import FIRST_PAGE_ADDRESS
 from structs.layout import sizeof
 
+COUNT = re.compile(r"\b(len|capa|num\w*|used|entries_\w+)$")
 MOST_SUSPECTS = 16
 LONGEST_WRITE = 64 * WORD
 
@@ -77,7 +79,14 @@ class Inquiry:
         fault = self.fault
         holder = f" of {self.reporter.label(fault.address)}" if self._is_slot(fault.address) else ""
         holder = " of the VM's state" if fault.address == STATE else holder
-        return f"{fault.field}{holder} is {fault.value & WORD_MASK:#x}, {fault.problem}"
+        return f"{fault.field}{holder} is {self._value()}, {fault.problem}"
+
+    def _value(self) -> str:
+        field, value = self.fault.field, self.fault.value
+        if COUNT.search(field):
+            return f"{signed(value)} ({value & WORD_MASK:#x})"
+        is_reference = is_object(self.vm, value) and not field.endswith("flags")
+        return f"{value & WORD_MASK:#x}" + (f" ({self.reporter.label(value)})" if is_reference else "")
 
     def _is_slot(self, address: int) -> bool:
         return 0 < address == cell_start(self.vm, address) and page_kind(self.vm, address) == SLOT_SIZE
@@ -147,7 +156,7 @@ class Inquiry:
         fault = self.fault
         for suspect in self.suspects:
             if suspect.holder == fault.address:
-                fault.problem = f"so that its {fault.field} is {fault.value & WORD_MASK:#x}, {fault.problem}"
+                fault.problem = f"but its {fault.field} is {self._value()}, {fault.problem}"
                 return self._accuse(suspect)
         return False
 

@@ -89,7 +89,7 @@ def _bit_changes(leaf: Lvalue | None, before: bytes, after: bytes) -> list[str]:
     if leaf is None or not isinstance(leaf.kind, Flags):
         return []
     words = [int.from_bytes(data, "little") for data in (before, after)]
-    changed = [bits for bits in leaf.kind.bits if bits.applies(words[1]) and (words[0] ^ words[1]) & bits.mask]
+    changed = [bits for bits in leaf.kind.bits if all(map(bits.applies, words)) and (words[0] ^ words[1]) & bits.mask]
     return [
         f"{bits.name} " + " -> ".join((bits.values or {}).get(n, str(n)) for n in map(bits.extract, words))
         for bits in changed

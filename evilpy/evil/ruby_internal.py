@@ -168,7 +168,7 @@ def read(vm: Machine, self: Value, key: Value) -> Value:
     pointed = lvalues.target(vm, part)
     if pointed.kind is char:
         return vm.call(self, "pointer_to", new_integer(vm, number))
-    return _new_view(vm, pointed, owner)
+    return _new_view(vm, pointed, owner) if number else Qnil
 
 
 @builtin("RubyInternal::View#[]=")

@@ -67,6 +67,8 @@ def swap(vm: Machine, self: Value, other: Value) -> Value:
 
 def _swap_objects(vm: Machine, first: Value, second: Value) -> None:
     pair = first, second
+    if any(layout_of(vm, obj_class(vm, value)).detail == "laid out by Fiber" for value in pair):
+        raise refuse("can't swap a Fiber: its stack is not in the heap")
     _note_change_of_type(vm, first, second)
     for value in pair:
         disown(vm, value)

@@ -178,7 +178,7 @@ class Watchpoints:
         """A buffer that has moved is compared with what it held in its old place."""
         vm, cause, reporter = self.vm, self._cause(), Reporter(self.vm)
         edits: list[Edit] = []
-        for (address, after), before in zip(present.spans.items(), former.spans.values(), strict=False):
+        for (address, after), before in zip(present.spans.items(), [*former.spans.values(), b""], strict=False):
             edits += journal.changes(vm, address, before[: len(after)].ljust(len(after), b"\0"), *cause)
         changes = reporter.changes(edits)
         for name in former.variables | present.variables:

@@ -66,6 +66,8 @@ def test_undo_says_what_it_cannot_take_back(capfd):
     vm = VM()
     vm.eval("puts 1")
     assert "not taken back: " in str(vm.undo())
+    vm.eval("[1, 2].each.next")
+    assert vm.undo().irreversible == ("suspended fibers, which cannot be resumed",)
     with pytest.raises(UndoError, match="nothing to undo"):
         vm.undo()
 

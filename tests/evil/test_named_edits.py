@@ -148,6 +148,9 @@ SOUND = {
     "a program's own Empty is its own": """
         class Empty < Dog; end; require "evilr"; Empty.superclass # => Dog
     """,
+    "a delegator passes on the names that the edits have taken": """
+        require "delegate"; SimpleDelegator.new(Struct.new(:flags).new(3)).flags # => 3
+    """,
     "what evil.rb documents": """
         obj = "Hello World".freeze; obj.unfreeze; obj.sub!("World", "You!")
         [obj.frozen?, obj] # => [false, "Hello You!"]
@@ -184,6 +187,7 @@ REFUSALS = [
     ("Dog", "swap", "Puppy", "cycle"),
     ("Dog", "swap", "Array", "incompatible internal types"),
     ("pet", "swap", "'made up'.to_sym", "Symbol"),
+    ("pet", "swap", "Fiber.new {}", "Fiber"),
     ("Dog", "become", "Cat", "instances and methods need it"),
     ("Dog", "inherit", "String", "incompatible internal types"),
     ("pet", "share_instance_variables", "[]", "not both T_OBJECT"),

@@ -58,6 +58,12 @@ def test_watch_sees_builtins_edits_and_plain_writes(vm):
     assert seen[0].location == "app.rb:2"
 
 
+def test_watch_sees_the_first_entry_of_a_table(vm):
+    watch = vm.watch("class Fresh; self; end")
+    vm.eval("class Fresh; def first = 1; end")
+    assert "m_tbl[:first].val" in [each.field for each in watch.changes]
+
+
 def test_watch_survives_an_undo_unless_its_object_goes(vm):
     kept = vm.watch("pet", "klass")
     vm.watch(vm.eval("pet.class = Cat; Object.new"))

@@ -124,6 +124,7 @@ def _drop_all(vm: Machine) -> None:
     fibers = _fibers(vm)
     if fibers.current is fibers.root:
         for context in list(fibers.contexts.values()):
+            vm.effects.add("suspended fibers, which cannot be resumed")
             _abandon(vm, context)
 
 

@@ -4,6 +4,7 @@ class Delegator < BasicObject
   # Kernel's public methods, less those that should describe the target. Its functions come through method_missing.
   kernel = ::Kernel.dup
   kernel.undef_method(:to_s, :inspect, :!~, :===, :<=>, :hash)
+  kernel.undef_method(:flags, :swap, :become, :internal, :classification, :unfreeze) # evil names that a target may use
   kernel.undef_method(*kernel.private_instance_methods.grep_v(/\Ainitialize_|respond_to_missing/))
   include kernel
 
