@@ -180,7 +180,7 @@ def ary_store(heap: Heap, array: Value, index: int, value: Value) -> None:
     length = ary_len(heap, array)
     if index < 0:
         if index < -length:
-            raise Raise("IndexError", f"index {index} too small for array; minimum: -{length}")
+            raise Raise("IndexError", f"index {index} too small for array; minimum: {-length}")
         index += length
     elif index >= length:
         if index >= ARY_MAX_SIZE:

@@ -114,7 +114,7 @@ def array_splice(vm: Machine, array: Mutable, start: Int, length: Int, elements:
     if length < 0:
         raise Raise("IndexError", f"negative length ({length})")
     if start < -size:
-        raise Raise("IndexError", f"index {start} too small for array; minimum: -{size}")
+        raise Raise("IndexError", f"index {start} too small for array; minimum: {-size}")
     if start > ARY_MAX_SIZE - ary_len(vm, elements):
         raise Raise("IndexError", f"index {start + ary_len(vm, elements)} too big")
     return ary_splice(vm, array, start + size if start < 0 else start, length, elements)
