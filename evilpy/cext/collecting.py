@@ -8,7 +8,7 @@ from collections import deque
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from evilpy.cext.boundary import Call, Extension, running_calls
+from evilpy.cext.boundary import RUNNING, Call, Extension, running_calls
 from evilpy.cext.link import read_word, read_words
 from evilpy.heap.errors import Unwind
 from evilpy.heap.heap import Value
@@ -92,9 +92,13 @@ class Holdings:
         if not (dmark and data):
             return []
         link = extension.link
-        had_run, link.marked_count = link.has_run, 0
+        # Marking changes nothing that an undo would miss, and no watcher sees it.
+        before = link.has_run, link.watched
+        link.watched = link.marked_count = 0
+        token = RUNNING.set(Call(extension, role="a mark function"))
         extension.invoke(dmark, 0, data, 0, b"")
-        link.has_run, self.vm.pending_unwind = had_run, None  # marking changes nothing that an undo would miss
+        RUNNING.reset(token)
+        (link.has_run, link.watched), self.vm.pending_unwind = before, None
         return read_words(link.marked, link.marked_count)
 
     def _drop_dead(self) -> None:

@@ -13,6 +13,7 @@ import construct
 
 from evilpy.cext import link
 from evilpy.cext.api import CLASSES, FUNCTIONS
+from evilpy.cext.api.numbers import INTEGER_PACK
 from evilpy.cext.signatures import ENCODING, FUNCTION, ApiFunction
 from evilpy.heap import strings
 from evilpy.heap.allocator import GRANULE
@@ -64,11 +65,14 @@ def _constants() -> Iterator[str]:
     types = ruby26.TYPE_NAMES.items()
     yield f"enum ruby_value_type {{ {', '.join(f'RUBY_{name} = {code}' for code, name in types)} }};"
     yield from (f"#define {name} RUBY_{name}" for _, name in types)
-    public = {name: value for name, value in vars(ruby26).items() if PUBLIC_CONSTANT.fullmatch(name) and type(value) is int}
+    public = {
+        name: value for name, value in vars(ruby26).items() if PUBLIC_CONSTANT.fullmatch(name) and type(value) is int
+    }
     public |= {f"FL_USER{bit}": ruby26.fl_user(bit) for bit in range(USER_FLAGS)}
     public |= {f"ENC_CODERANGE_{name}": code << strings.CODERANGE_SHIFT for code, name in ruby26.CODERANGES.items()}
     for name, value in public.items():
         yield f"#define {name} {value:#x}{'UL' * (not name.startswith('ENC'))}\n#define RUBY_{name} {name}"
+    yield from (f"#define INTEGER_PACK_{name} {flag:#x}" for name, flag in INTEGER_PACK.items())
     own = {name: getattr(strings, name) for name in ("BINARY", "UTF_8", "US_ASCII")} | {
         "ENCODING_COUNT": len(ruby26.ENCODINGS),
         "LAST_DATA_KIND": max(evilvm.DATA_STRUCTS),
@@ -126,7 +130,7 @@ def abi_marker() -> bytes:
 
 def shim_source() -> str:
     """The shim as one file."""
-    headers = ("ruby.h", "ruby/encoding.h", "errno.h", "setjmp.h", "signal.h")
+    headers = ("ruby.h", "ruby/encoding.h", "setjmp.h", "signal.h")
     marker = f'RUBY_FUNC_EXPORTED const char evilpy_abi[] = "{abi_marker().decode()}";\n'
     return "\n".join((*(f"#include <{name}>" for name in headers), *map(Path.read_text, _shim_files()), marker))
 

@@ -42,6 +42,8 @@ class Runtime:
     def watch(self, watcher: Watcher, is_on: bool) -> None:
         """The list is replaced, so that a call under way ends with the watchers that saw it start."""
         self.watchers = [other for other in self.watchers if other is not watcher] + [watcher] * is_on
+        if not self.watchers:
+            self.mistakes.blocks.clear()  # the shim stops saying which are freed
         self._tell_extensions()
 
     def current_watchers(self) -> list[Watcher]:

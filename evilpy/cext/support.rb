@@ -48,6 +48,7 @@ module RubyVM::CExtension::Support
     Primitive.cext_run(cleanup)
   end
 
+  def self.exit_handler(callback) = proc { Primitive.cext_run(callback) }
   def self.sizer(callback, receiver, arguments) = -> { Primitive.cext_size(callback, receiver, arguments) }
 end
 

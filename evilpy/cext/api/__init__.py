@@ -15,6 +15,7 @@ from evilpy.cext.api import (  # noqa: F401 (each declares its functions)
     objects,
     records,
     strings,
+    variables,
 )
 from evilpy.cext.signatures import DECLARED
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from evilpy.cext.boundary import Call
 from evilpy.cext.core_methods import call_core
-from evilpy.cext.link import read_words
+from evilpy.cext.link import read_words, write
 from evilpy.cext.signatures import (
     ANY_COUNT,
     Array,
@@ -21,7 +21,7 @@ from evilpy.cext.signatures import (
 )
 from evilpy.heap import arrays
 from evilpy.heap.errors import Raise
-from evilpy.heap.heap import Value
+from evilpy.heap.heap import WORD, Value
 from evilpy.heap.numbers import new_integer
 from evilpy.vm.conversions import try_convert
 from evilpy.vm.machine import Machine
@@ -120,6 +120,12 @@ def rb_ary_resize(vm: Machine, array: MutableArray, length: Long) -> Value:
 @api
 def rb_ary_subseq(vm: Machine, array: Array, start: Long, length: Long) -> Value:
     return arrays.ary_subseq(vm, array, start, length)
+
+
+@api
+def rb_mem_clear(vm: Machine, values: ValuePointer, count: Long) -> None:
+    for index in range(count):
+        write(values + index * WORD, Qnil)
 
 
 @api

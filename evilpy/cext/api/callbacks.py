@@ -9,21 +9,23 @@ import ctypes
 from collections.abc import Callable
 from typing import NoReturn
 
-from evilpy.cext.api.calls import funcall, rb_eval_string
+from evilpy.cext.api.calls import funcall, rb_eval_string, rb_frame_this_func
 from evilpy.cext.boundary import Call, running_calls
 from evilpy.cext.link import write
 from evilpy.cext.signatures import Callback, IdName, Int, IntPointer, Values, Word, api
 from evilpy.core.collections.enumerator import enumerator_new
+from evilpy.core.objects.primitives import done_recursing, recursing
+from evilpy.core.system.program import set_postexe
 from evilpy.heap.arrays import ary_entry, ary_store, ary_values, hidden_array, new_array
 from evilpy.heap.errors import Raise, Unwind, not_supported
 from evilpy.heap.heap import Value
 from evilpy.heap.numbers import integer_value, new_integer
 from evilpy.heap.pages import is_object
-from evilpy.heap.values import boolean, is_truthy
+from evilpy.heap.values import boolean, fixnum, is_truthy
 from evilpy.vm.builtins import Name, primitive
 from evilpy.vm.exceptions import materialize
 from evilpy.vm.machine import Machine
-from evilpy.vm.unwinding import BREAK, Jump
+from evilpy.vm.unwinding import BREAK, Jump, break_from
 from structs.ruby26 import Qfalse, Qnil, Qtrue
 
 # WORD is what C asked to be passed. HELD is the same word if it is an object, and RESULT may be any word too.
@@ -116,7 +118,7 @@ def cext_has_broken(vm: Machine, callback: Value) -> Value:
 @api
 def rb_iter_break_value(call: Call, value: Value) -> NoReturn:
     if call.role != "a block":
-        raise Raise("LocalJumpError", "break from proc-closure", reason=call.vm.symbol("break"), exit_value=value)
+        raise break_from(call.vm, call.vm.caller(), value)
     raise IterBreak(value)
 
 
@@ -128,6 +130,22 @@ def rb_iter_break(call: Call) -> NoReturn:
 @api
 def rb_proc_new(call: Call, function: Callback, word: Word) -> Value:
     return _support(call, "new_proc", _callback(call, function, word))
+
+
+@api
+def rb_set_end_proc(call: Call, function: Callback, word: Word) -> None:
+    set_postexe(call.vm, _support(call, "exit_handler", _callback(call, function, word)))
+
+
+@api
+def rb_exec_recursive(call: Call, function: Callback, value: Value, word: Word) -> Word:
+    vm, name = call.vm, fixnum(rb_frame_this_func(call))
+    if recursing(vm, name, value):
+        return call.inner("a callback").run(function, value, (word, True))
+    try:
+        return call.inner("a callback").run(function, value, (word, False))
+    finally:
+        done_recursing(vm, name, value)
 
 
 @api

@@ -187,12 +187,23 @@ def rb_obj_is_proc(vm: Machine, value: Value) -> Truth:
 
 @api
 def rb_proc_call_with_block(vm: Machine, proc: Value, arguments: Values, block: Value) -> Value:
-    return call_core(vm, "Proc", "call", proc, *arguments, block=to_block(vm, block))
+    return rb_proc_call_with_block_kw(vm, proc, arguments, block, False)
+
+
+@api
+def rb_proc_call_with_block_kw(vm: Machine, proc: Value, arguments: Values, block: Value, keywords: bool) -> Value:
+    arguments, keywords = with_keywords(vm, arguments, keywords)
+    return call_core(vm, "Proc", "call", proc, *arguments, block=to_block(vm, block), keywords=keywords)
+
+
+@api
+def rb_proc_call_kw(vm: Machine, proc: Value, arguments: Value, keywords: bool) -> Value:
+    return rb_proc_call_with_block_kw(vm, proc, ary_values(vm, conversions.to_ary(vm, arguments)), Qnil, keywords)
 
 
 @api
 def rb_proc_call(vm: Machine, proc: Value, arguments: Value) -> Value:
-    return rb_proc_call_with_block(vm, proc, ary_values(vm, conversions.to_ary(vm, arguments)), Qnil)
+    return rb_proc_call_kw(vm, proc, arguments, False)
 
 
 @api

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from evilpy.cext.core_methods import call_core
-from evilpy.cext.signatures import Encoding, Int, Mutable, String, ToString, Unsigned, api
+from evilpy.cext.signatures import Encoding, Int, Mutable, String, ToString, Unsigned, api, declare
 from evilpy.core.text.characters import encode_codepoint
 from evilpy.core.text.encodings import compatible, encoding_object, to_encoding
 from evilpy.core.text.regexps import new_regexp
@@ -134,4 +134,9 @@ def rb_str_export_to_enc(vm: Machine, string: ToString, target: Encoding) -> Val
 
 @api
 def rb_str_conv_enc(vm: Machine, string: ToString, source: Encoding, target: Encoding) -> Value:
-    return rb_str_export_to_enc(vm, string, target)
+    return string if source == target else rb_str_export_to_enc(vm, string, target)
+
+
+@declare("rb_str_export_locale")
+def rb_str_export(vm: Machine, string: ToString) -> Value:
+    return rb_str_export_to_enc(vm, string, strings.UTF_8)

@@ -15,7 +15,7 @@ from evilpy.heap.heap import Value
 from evilpy.heap.strings import BINARY, new_string, str_text
 from evilpy.model.hierarchy import is_kind_of
 from evilpy.vm.arguments import arity_error
-from evilpy.vm.conversions import comparison_failed, frozen_error
+from evilpy.vm.conversions import comparison_failed, frozen_error, to_str
 from evilpy.vm.exceptions import current_exception, materialize
 from evilpy.vm.machine import Machine
 from structs.ruby26 import Qnil
@@ -59,6 +59,11 @@ def evilpy_name_error(vm: Machine, name: Id, message: ToString) -> NoReturn:
 @api
 def evilpy_warn(vm: Machine, message: ToString) -> None:
     vm.warn(str_text(vm, message))
+
+
+@api
+def evilpy_warn_deprecated(vm: Machine, message: ToString) -> None:
+    vm.warn_deprecated(str_text(vm, message))
 
 
 @api
@@ -135,6 +140,28 @@ def rb_notimplement(call: Call) -> NoReturn:
 @api
 def rb_syserr_new(vm: Machine, number: Int, detail: str | None) -> Value:
     return materialize(vm, system_error(vm, number, f"- {detail}" if detail else ""))
+
+
+@api
+def rb_syserr_new_str(vm: Machine, number: Int, detail: Value) -> Value:
+    return rb_syserr_new(vm, number, None if detail == Qnil else str_text(vm, to_str(vm, detail)))
+
+
+@api
+def rb_syserr_fail_str(vm: Machine, number: Int, detail: Value) -> NoReturn:
+    rb_exc_raise(vm, rb_syserr_new_str(vm, number, detail))
+
+
+@api
+def rb_sourcefile(vm: Machine) -> str | None:
+    frame = vm.program_frame()
+    return frame.code.iseq.path if frame else None
+
+
+@api
+def rb_sourceline(vm: Machine) -> Int:
+    frame = vm.program_frame()
+    return frame.line if frame else 0
 
 
 @api

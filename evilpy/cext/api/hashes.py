@@ -21,9 +21,8 @@ from evilpy.cext.signatures import (
 )
 from evilpy.core.collections.hash import hash_iterating, hash_put, hash_set_default
 from evilpy.heap import hashes
-from evilpy.heap.hashing import any_hash
 from evilpy.heap.heap import WORD, Value
-from evilpy.heap.values import fixnum
+from evilpy.heap.values import fixnum, signed
 from evilpy.vm.arguments import keyword_error
 from evilpy.vm.conversions import check_frozen, to_hash
 from evilpy.vm.machine import Machine
@@ -50,7 +49,7 @@ def rb_ident_hash_new(vm: Machine) -> Value:
 
 @api
 def rb_hash(vm: Machine, value: Value) -> Value:
-    return fixnum(any_hash(vm, value) >> 2)
+    return fixnum(signed(vm.call_hash(value) << 1) >> 1)
 
 
 @api
@@ -111,10 +110,10 @@ def rb_get_kwargs(vm: Machine, table: Value, names: Pointer, required: Int, opti
     given = {} if table == Qnil else dict(hashes.hash_items(vm, to_hash(vm, table)))
     if missing := [key for key in keys[:required] if key not in given]:
         raise keyword_error(vm, "missing", missing)
-    if not allows_others and (unknown := [key for key in given if key not in keys]):
-        raise keyword_error(vm, "unknown", unknown)
     for index, key in enumerate(keys if values else ()):
         write(values + index * WORD, hashes.hash_delete(vm, table, key) if key in given else Qundef)
+    if not allows_others and (unknown := [key for key in given if key not in keys]):
+        raise keyword_error(vm, "unknown", unknown)
     return sum(key in given for key in keys)
 
 

@@ -5,17 +5,42 @@ from __future__ import annotations
 import math
 
 from evilpy.cext.core_methods import call_core, call_kernel
-from evilpy.cext.link import write
-from evilpy.cext.signatures import IdName, Int, IntPointer, Long, ToString, Unsigned, api, constructor, declare, forward
+from evilpy.cext.link import HOST, read_bytes, write
+from evilpy.cext.signatures import (
+    IdName,
+    Int,
+    IntPointer,
+    Long,
+    Pointer,
+    ToString,
+    Unsigned,
+    api,
+    constructor,
+    declare,
+    forward,
+)
 from evilpy.core.numbers import coercion
-from evilpy.heap.errors import Raise
-from evilpy.heap.heap import Value
+from evilpy.heap.errors import Raise, not_supported
+from evilpy.heap.heap import WORD, Value
 from evilpy.heap.numbers import float_value, is_float, is_integer, new_float, new_integer
 from evilpy.heap.strings import new_string
 from evilpy.heap.values import fixnum, has_type
 from evilpy.vm import conversions
 from evilpy.vm.machine import Machine
 from structs.ruby26 import T_STRING, Qfalse, Qnil, Qtrue, Qundef
+
+INTEGER_PACK = {
+    "MSWORD_FIRST": 0x1,
+    "LSWORD_FIRST": 0x2,
+    "MSBYTE_FIRST": 0x10,
+    "LSBYTE_FIRST": 0x20,
+    "BIG_ENDIAN": 0x11,
+    "LITTLE_ENDIAN": 0x22,
+    "NATIVE_BYTE_ORDER": 0x40,
+    "2COMP": 0x80,
+    "FORCE_BIGNUM": 0x100,
+    "NEGATIVE": 0x200,
+}
 
 
 def _fitted(number: int, bits: int, c_type: str) -> int:
@@ -174,6 +199,67 @@ def rb_absint_size(vm: Machine, value: Value, leading_zeros: IntPointer) -> Unsi
     bits = abs(conversions.to_int(vm, value)).bit_length()
     write(leading_zeros, -bits % 8, "i")
     return (bits + 7) // 8
+
+
+@api
+def rb_absint_numwords(vm: Machine, value: Value, word_bits: Unsigned, leading_zeros: Pointer) -> Unsigned:
+    bits = abs(conversions.to_int(vm, value)).bit_length()
+    write(leading_zeros, -bits % word_bits)
+    return -(-bits // word_bits)
+
+
+@api
+def rb_absint_singlebit_p(vm: Machine, value: Value) -> bool:
+    return conversions.to_int(vm, value).bit_count() == 1
+
+
+def _reordered(data: bytes, word_size: int, nails: int, flags: int) -> bytes:
+    """Between the order that the flags ask for and little-endian, either way."""
+    if nails or not word_size:
+        raise not_supported("rb_integer_pack or rb_integer_unpack with nails")
+    words = [data[start : start + word_size] for start in range(0, len(data), word_size)]
+    words = [word[::-1] for word in words] if flags & INTEGER_PACK["MSBYTE_FIRST"] else words
+    return b"".join(words[::-1] if flags & INTEGER_PACK["MSWORD_FIRST"] else words)
+
+
+@api
+def rb_integer_pack(
+    vm: Machine, value: Value, words: Pointer, count: Unsigned, word_size: Unsigned, nails: Unsigned, flags: Int
+) -> Int:
+    """Gives the sign, doubled if the number did not fit."""
+    number, size = conversions.to_int(vm, value), count * word_size
+    limit, is_complement = 1 << 8 * size, flags & INTEGER_PACK["2COMP"]
+    data = ((number if is_complement else abs(number)) % limit).to_bytes(size, "little")
+    HOST[words : words + size] = _reordered(data, word_size, nails, flags)
+    fits = -limit + (not is_complement) <= number < limit
+    return ((number > 0) - (number < 0)) * (1 if fits else 2)
+
+
+@api
+def rb_integer_unpack(
+    vm: Machine, words: Pointer, count: Unsigned, word_size: Unsigned, nails: Unsigned, flags: Int
+) -> Value:
+    data = _reordered(read_bytes(words, count * word_size), word_size, nails, flags)
+    is_complement, is_negative = flags & INTEGER_PACK["2COMP"], flags & INTEGER_PACK["NEGATIVE"]
+    number = int.from_bytes(data, "little", signed=bool(is_complement and not is_negative))
+    if is_negative:
+        number = number - (1 << 8 * len(data)) if is_complement else -number
+    return new_integer(vm, number)
+
+
+@api
+def rb_big_pack(vm: Machine, value: Value, words: Pointer, count: Long) -> None:
+    rb_integer_pack(vm, value, words, count, WORD, 0, INTEGER_PACK["2COMP"])
+
+
+@api
+def rb_big_unpack(vm: Machine, words: Pointer, count: Long) -> Value:
+    return rb_integer_unpack(vm, words, count, WORD, 0, INTEGER_PACK["2COMP"])
+
+
+@api
+def rb_int_positive_pow(vm: Machine, base: Long, exponent: Unsigned) -> Value:
+    return call_core(vm, "Integer", "**", new_integer(vm, base), new_integer(vm, exponent))
 
 
 @api

@@ -5,10 +5,14 @@ from __future__ import annotations
 from typing import NoReturn
 
 from evilpy.cext.api.calls import funcall
+from evilpy.cext.api.hashes import C_INT, ST_STOP
+from evilpy.cext.boundary import Call
+from evilpy.cext.core_methods import call_core
 from evilpy.cext.link import read_word
 from evilpy.cext.signatures import (
     ANY_COUNT,
     Buffer,
+    Callback,
     Encoding,
     Id,
     IdName,
@@ -18,8 +22,10 @@ from evilpy.cext.signatures import (
     NameId,
     ToString,
     Truth,
+    Unsigned,
     ValuePointer,
     Values,
+    Word,
     api,
     constructor,
     declare,
@@ -27,6 +33,7 @@ from evilpy.cext.signatures import (
     forward_kernel,
     wrong_type,
 )
+from evilpy.core.objects.copying import copy_variables
 from evilpy.core.objects.kernel import freeze_
 from evilpy.core.system.paths import to_path
 from evilpy.heap.errors import Raise
@@ -35,9 +42,9 @@ from evilpy.heap.strings import new_text, str_text
 from evilpy.heap.values import is_frozen, is_immediate, type_of
 from evilpy.model import ivars
 from evilpy.model.classes import any_to_s, class_name
-from evilpy.model.hierarchy import is_kind_of, obj_class
+from evilpy.model.hierarchy import is_kind_of, is_module, obj_class
 from evilpy.model.symbols import scope_of
-from evilpy.vm import conversions, variables
+from evilpy.vm import conversions
 from evilpy.vm.machine import Machine
 from evilpy.vm.objects import allocate
 from structs import ruby26
@@ -235,6 +242,12 @@ def rb_check_id(vm: Machine, place: ValuePointer) -> Id:
 
 
 @api
+def rb_check_symbol_cstr(vm: Machine, name: Buffer, encoding: Encoding) -> Value:
+    known = vm.known_id(rb_intern2(vm, name))
+    return vm.id_symbol(known) if known else Qnil
+
+
+@api
 def rb_to_symbol(vm: Machine, name: Value) -> Value:
     return vm.dynamic_symbol(conversions.to_name(vm, name))
 
@@ -316,12 +329,28 @@ def rb_iv_set(vm: Machine, value: Mutable, name: NameId, content: Value) -> Valu
     return rb_ivar_set(vm, value, name, content)
 
 
-@api
-def rb_gv_get(vm: Machine, name: str) -> Value:
-    return variables.global_get(vm, f"${name.removeprefix('$')}")
+def _visible_ivars(vm: Machine, value: Value) -> list[tuple[int, Value]]:
+    items = [] if is_immediate(value) else ivars.ivar_items(vm, value)
+    return [item for item in items if ivars.is_instance_id(item[0]) or not is_module(vm, value)]
 
 
 @api
-def rb_gv_set(vm: Machine, name: str, value: Value) -> Value:
-    variables.global_set(vm, f"${name.removeprefix('$')}", value)
-    return value
+def rb_ivar_count(vm: Machine, value: Value) -> Unsigned:
+    return len(_visible_ivars(vm, value))
+
+
+@api
+def rb_ivar_foreach(call: Call, value: Value, function: Callback, data: Word) -> None:
+    for name, content in _visible_ivars(call.vm, value):
+        if call.inner("an iterator").run(function, name, (call.vm.keep(content), data)) & C_INT == ST_STOP:
+            break
+
+
+@api
+def rb_copy_generic_ivar(vm: Machine, copy: Mutable, original: Value) -> None:
+    copy_variables(vm, copy, original)
+
+
+@api
+def rb_obj_method_arity(vm: Machine, value: Value, name: Id) -> Int:
+    return call_core(vm, "Method", "arity", call_core(vm, "Kernel", "method", value, vm.id_symbol(name))) >> 1

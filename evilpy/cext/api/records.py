@@ -15,18 +15,19 @@ from evilpy.cext.signatures import (
     api,
     constructor,
     forward,
+    wrong_type,
 )
 from evilpy.core.collections import spans
 from evilpy.heap.arrays import ary_values
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import Value
 from evilpy.heap.numbers import new_integer
-from evilpy.heap.values import is_truthy
+from evilpy.heap.values import has_type, is_truthy
 from evilpy.model.boot import pin
-from evilpy.vm import conversions, variables
+from evilpy.vm import conversions
 from evilpy.vm.machine import Machine
 from evilpy.vm.objects import check_range_ends, range_of
-from structs.ruby26 import Qfalse, Qnil, Qtrue, Qundef
+from structs.ruby26 import T_CLASS, Qfalse, Qnil, Qtrue, Qundef
 
 
 @constructor
@@ -68,13 +69,15 @@ def rb_range_beg_len(
 def evilpy_struct_define(vm: Machine, outer: Value, name: str | None, members: Value) -> Value:
     klass = vm.call(vm.cStruct, "new", *ary_values(vm, members))
     if name:
-        variables.const_set(vm, vm.cStruct if outer == Qnil else outer, vm.intern(name), pin(vm, klass))
+        call_core(vm, "Module", "const_set", vm.cStruct if outer == Qnil else outer, vm.symbol(name), pin(vm, klass))
     return klass
 
 
 @api
-def evilpy_data_define(vm: Machine, parent: Module, members: Value) -> Value:
-    return vm.call(parent, "define", *ary_values(vm, members))
+def evilpy_data_define(vm: Machine, parent: Value, members: Value) -> Value:
+    if parent and not has_type(vm, parent, T_CLASS):
+        raise wrong_type(vm, parent, "Class")
+    return vm.call(parent or vm.core_class("Data"), "define", *ary_values(vm, members))
 
 
 @api

@@ -20,6 +20,7 @@ from evilpy.cext.signatures import (
     declare,
     forward,
 )
+from evilpy.core.text.characters import char_index, char_offset
 from evilpy.core.text.regexps import new_regexp
 from evilpy.heap import strings
 from evilpy.heap.errors import Raise
@@ -120,6 +121,11 @@ def rb_str_new_frozen(vm: Machine, string: Value) -> Value:
 
 @api
 def rb_enc_interned_str(vm: Machine, data: Buffer, encoding: Encoding) -> Value:
+    return vm.fstring(data, encoding)
+
+
+@api
+def rb_enc_interned_str_cstr(vm: Machine, data: bytes, encoding: Encoding) -> Value:
     return vm.fstring(data, encoding)
 
 
@@ -232,6 +238,16 @@ def rb_str_hash_cmp(vm: Machine, string: String, other: String) -> bool:
 @api
 def rb_str_strlen(vm: Machine, string: Value) -> Long:
     return call_core(vm, "String", "length", string) >> 1
+
+
+@api
+def rb_str_sublen(vm: Machine, string: String, offset: Long) -> Long:
+    return char_index(vm, string, offset)
+
+
+@api
+def rb_str_offset(vm: Machine, string: String, index: Long) -> Long:
+    return char_offset(vm, string, index)
 
 
 @api

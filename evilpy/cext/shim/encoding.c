@@ -35,7 +35,10 @@ int rb_enc_mbclen(const char *start, const char *end, rb_encoding *encoding)
 long rb_enc_strlen(const char *start, const char *end, rb_encoding *encoding)
 {
     long count = 0;
-    for (; start < end; count++) start += rb_enc_mbclen(start, end, encoding);
+    for (; start < end; count++) {
+        int length = rb_enc_precise_mbclen(start, end, encoding);
+        start += MBCLEN_CHARFOUND_P(length) ? length : 1;
+    }
     return count;
 }
 
@@ -45,17 +48,26 @@ char *rb_enc_nth(const char *start, const char *end, long index, rb_encoding *en
     return (char *)start;
 }
 
-unsigned int evilpy_codepoint(const char *start, const char *end, int *length, rb_encoding *encoding)
+/* Trusts the bytes, and reads no further than they go. */
+unsigned int evilpy_decode(const char *start, const char *end, rb_encoding *encoding)
 {
     int count = rb_enc_precise_mbclen(start, end, encoding);
     unsigned int code;
 
+    if (start >= end) return 0;
+    code = (unsigned char)*start & (count <= 1 ? 0xff : 0x7f >> count);
+    for (int i = 1; i < count; i++) code = code << 6 | (start[i] & 0x3f);
+    return code;
+}
+
+unsigned int evilpy_codepoint(const char *start, const char *end, int *length, rb_encoding *encoding)
+{
+    int count = rb_enc_precise_mbclen(start, end, encoding);
+
     if (start >= end) rb_raise(rb_eArgError, "empty string");
     if (!MBCLEN_CHARFOUND_P(count)) rb_raise(rb_eArgError, "invalid byte sequence in %s", rb_enc_name(encoding));
-    code = (unsigned char)*start & (count == 1 ? 0xff : 0x7f >> count);
-    for (int i = 1; i < count; i++) code = code << 6 | (start[i] & 0x3f);
     if (length) *length = count;
-    return code;
+    return evilpy_decode(start, end, encoding);
 }
 
 int rb_enc_mbcput(unsigned int code, void *buffer, rb_encoding *encoding)

@@ -23,9 +23,9 @@ from evilpy.heap.errors import Corruption
 from evilpy.heap.heap import WORD, Value
 from evilpy.heap.pages import cell_start, is_object
 from evilpy.heap.strings import str_len, str_ptr
-from evilpy.heap.values import WORD_MASK, has_type, is_immediate
+from evilpy.heap.values import has_type, is_immediate
 from evilpy.model.classes import class_name
-from structs.ruby26 import T_ARRAY, T_STRING, Qundef
+from structs.ruby26 import T_ARRAY, T_STRING
 
 if TYPE_CHECKING:
     from evilpy.cext.runtime import Runtime
@@ -176,7 +176,7 @@ class Mistakes(Watcher):
                 "Mark it from its holder's mark function, or register the variable with rb_gc_register_address."
             )
         else:
-            word = "Qundef" if value == Qundef else f"{value & WORD_MASK:#x}"
+            word = brief(self.vm, value)
             hint = "" if self.vm.collector.stress or is_immediate(value) else " If it once was, --gc-stress finds why."
             return Mistake(value, f"{culprit} used {word}, which is not an object in the heap.{hint}")
         return Mistake(value, f"forgotten mark: {culprit} used {freed.description} after it was freed. {cause}")

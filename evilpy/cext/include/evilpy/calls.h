@@ -16,14 +16,25 @@ EVILPY_INLINE int rb_check_arity(int argc, int least, int most)
 
 #define rb_rescue2(body, data, handler, ...) evilpy_rescue2((evilpy_function)(body), data, (evilpy_function)(handler), __VA_ARGS__)
 
+#define rb_sys_fail_str(detail) rb_syserr_fail_str(errno, detail)
+
 #define SIZED_ENUMERATOR(object, argc, argv, size) \
     rb_enumeratorize_with_size(object, ID2SYM(rb_frame_this_func()), argc, argv, size)
 #define RETURN_SIZED_ENUMERATOR(object, argc, argv, size) \
     do { if (!rb_block_given_p()) return SIZED_ENUMERATOR(object, argc, argv, size); } while (0)
 #define RETURN_ENUMERATOR(object, argc, argv) RETURN_SIZED_ENUMERATOR(object, argc, argv, 0)
 
+typedef enum { RB_WARN_CATEGORY_NONE, RB_WARN_CATEGORY_DEPRECATED } rb_warning_category_t;
+#define rb_category_warn(category, ...) \
+    ((category) == RB_WARN_CATEGORY_DEPRECATED ? evilpy_warn_deprecated(rb_sprintf(__VA_ARGS__)) : rb_warn(__VA_ARGS__))
+
 #define ruby_verbose rb_gv_get("$VERBOSE")
 #define ruby_debug rb_gv_get("$DEBUG")
+#define rb_rs rb_gv_get("$/")
+#define rb_fs rb_gv_get("$;")
+#define rb_output_fs rb_gv_get("$,")
+#define rb_output_rs rb_gv_get("$\\")
+#define rb_default_rs rb_interned_str_cstr("\n")
 #define rb_stdin rb_gv_get("$stdin")
 #define rb_stdout rb_gv_get("$stdout")
 #define rb_stderr rb_gv_get("$stderr")

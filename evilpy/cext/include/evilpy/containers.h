@@ -90,6 +90,15 @@ EVILPY_INLINE int rb_toupper(int c) { return rb_islower(c) ? c & ~0x20 : c; }
 #define ISPUNCT rb_ispunct
 #define TOLOWER rb_tolower
 #define TOUPPER rb_toupper
+
+EVILPY_INLINE int rb_memcicmp(const void *first, const void *second, long size)
+{
+    int difference = 0;
+    for (long i = 0; i < size && !difference; i++)
+        difference = rb_tolower(((const unsigned char *)first)[i]) - rb_tolower(((const unsigned char *)second)[i]);
+    return difference;
+}
+
 #define STRCASECMP strcasecmp
 #define STRNCASECMP strncasecmp
 #define STRTOUL strtoul
@@ -132,6 +141,11 @@ EVILPY_INLINE VALUE rb_ary_entry(VALUE array, long index)
 #define rb_ary_new3 rb_ary_new_from_args
 
 /* Hashes and structs */
+
+EVILPY_INLINE st_index_t rb_hash_uint(st_index_t hash, st_index_t part) { return (hash ^ hash >> 29 ^ part) * 0x9e3779b97f4a7c15UL; }
+#define rb_hash_start(seed) rb_hash_uint(1, seed)
+#define rb_hash_uint32 rb_hash_uint
+#define rb_hash_end(hash) rb_hash_uint(hash, 1)
 
 #define RHASH_SIZE rb_hash_size_num
 #define RHASH_EMPTY_P(hash) (RHASH_SIZE(hash) == 0)

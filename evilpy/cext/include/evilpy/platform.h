@@ -5,6 +5,7 @@
 
 #include <alloca.h>
 #include <assert.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <math.h>

@@ -5,7 +5,7 @@
 EVILPY_INLINE void *evilpy_slot(VALUE value)
 {
     struct RBasic *slot = (struct RBasic *)EVILPY_POINTER(value);
-    if (RB_UNLIKELY(value >= evilpy_link.size || !(slot->flags & T_MASK))) evilpy_not_an_object(value);
+    if (RB_UNLIKELY(value & IMMEDIATE_MASK || value >= evilpy_link.size || !(slot->flags & T_MASK))) evilpy_not_an_object(value);
     return slot;
 }
 
@@ -42,6 +42,7 @@ EVILPY_INLINE enum ruby_value_type rb_type(VALUE value)
 
 #define TYPE(value) ((int)rb_type((VALUE)(value)))
 #define RB_TYPE_P(value, type) (TYPE(value) == (int)(type))
+#define rb_type_p RB_TYPE_P
 #define SYMBOL_P(value) RB_TYPE_P(value, T_SYMBOL)
 #define RB_FLOAT_TYPE_P(value) RB_TYPE_P(value, T_FLOAT)
 #define RB_TEST RTEST

@@ -79,7 +79,9 @@ EVILPY_PRIVATE int rb_enc_mbclen(const char *start, const char *end, rb_encoding
 EVILPY_PRIVATE long rb_enc_strlen(const char *start, const char *end, rb_encoding *encoding);
 EVILPY_PRIVATE char *rb_enc_nth(const char *start, const char *end, long index, rb_encoding *encoding);
 EVILPY_PRIVATE unsigned int evilpy_codepoint(const char *start, const char *end, int *length, rb_encoding *encoding);
+EVILPY_PRIVATE unsigned int evilpy_decode(const char *start, const char *end, rb_encoding *encoding);
 EVILPY_PRIVATE int rb_enc_mbcput(unsigned int code, void *buffer, rb_encoding *encoding);
+#define rb_uv_to_utf8(buffer, code) rb_enc_mbcput((unsigned int)(code), buffer, rb_utf8_encoding())
 #define rb_enc_fast_mbclen rb_enc_mbclen
 
 EVILPY_INLINE unsigned int rb_enc_codepoint_len(const char *start, const char *end, int *length, rb_encoding *encoding)
@@ -90,7 +92,7 @@ EVILPY_INLINE unsigned int rb_enc_codepoint_len(const char *start, const char *e
 }
 
 #define rb_enc_codepoint(start, end, encoding) rb_enc_codepoint_len(start, end, NULL, encoding)
-#define rb_enc_mbc_to_codepoint(start, end, encoding) rb_enc_codepoint((const char *)(start), (const char *)(end), encoding)
+#define rb_enc_mbc_to_codepoint(start, end, encoding) evilpy_decode((const char *)(start), (const char *)(end), encoding)
 
 EVILPY_INLINE int rb_enc_codelen(int code, rb_encoding *encoding)
 {
