@@ -47,7 +47,7 @@ def cell_start(heap: Heap, address: int) -> int:
     size = page_kind(heap, address)
     page = address & -PAGE_SIZE
     if size < 0:
-        return page + size * PAGE_SIZE
+        return page + size * PAGE_SIZE if page + size * PAGE_SIZE >= FIRST_PAGE_ADDRESS else 0
     if size == 0 or size > LARGEST_SMALL_BLOCK:
         return page if size else 0
     first = first_cell(page, size)
@@ -72,7 +72,7 @@ def room_at(heap: Heap, address: int) -> int:
     cell = cell_start(heap, address)
     if cell == 0 or page_kind(heap, cell) == SLOT_SIZE:
         return -1
-    return cell + page_kind(heap, cell) - address
+    return min(cell + page_kind(heap, cell), heap.limit) - address
 
 
 @kernel
