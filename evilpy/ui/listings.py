@@ -5,8 +5,6 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-import click
-
 from evilpy.compiler.disassembly import disassemble
 from evilpy.compiler.source import compile_source
 from evilpy.ui.errors import Failure
@@ -50,6 +48,5 @@ def bytecode(session: Session, code: str | None) -> Listing:
         source = code.encode(errors="surrogateescape")
         iseq = method_iseq(session, code) or compile_source(source, evaluator.path, outer=evaluator.scopes())
         return Listing(iseq.path, disassemble(iseq, evaluator.scopes() if iseq.kind == "eval" else ()))
-    if session.program is None:
-        raise click.UsageError("disasm takes CODE, or a method such as Dog#speak")
+    assert session.program
     return Listing(session.program.path, disassemble(compile_source(session.program.source, session.program.path)))

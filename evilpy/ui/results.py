@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from evilpy.evil.reports import WordChange
     from evilpy.evil.staleness import StaleMethod
     from evilpy.inspection.results import Problem, Summary
+    from evilpy.jit.report import Compilation, Deoptimisation
 
 MOST_WORDS = 12
 
@@ -69,6 +70,17 @@ class Instances(Shown):
 class Listing(Shown):
     path: str
     text: str
+
+
+@dataclass(repr=False)
+class Optimized(Shown):
+    """What the optimiser did during one run. Each unit has just the listings that were asked for."""
+
+    units: list[Compilation]
+    deoptimisations: list[Deoptimisation]
+    omitted: int = 0  # earlier units
+    value: Answer | None = None  # of code that was typed
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(repr=False)

@@ -43,7 +43,11 @@ class Session:
         from evilpy.api.vm import VM
 
         settings = self.settings
-        return VM(heap_limit=settings.heap_limit, gc_stress=settings.gc_stress, jit=not settings.no_jit)
+        return VM(
+            heap_limit=settings.heap_limit,
+            gc_stress=settings.gc_stress,
+            jit="eager" if settings.eager else not settings.no_jit,
+        )
 
     @cached_property
     def _evaluator(self) -> Evaluator:

@@ -40,6 +40,7 @@ class Settings(NamedTuple):
     no_jit: bool = False
     gc_stress: bool = False
     heap_limit: int | None = None
+    eager: bool = False  # compile everything on its first call
 
     @classmethod
     def taken_from(cls, options: dict[str, Any]) -> Settings:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import click
+
 from evilpy.ui.errors import Failure
 from evilpy.ui.session import Session
 from evilpy.ui.verbs.table import number, verbs_of
@@ -64,14 +66,32 @@ def scope(session: Session, what: str | None = None) -> object:
 
 @verb(
     "CODE",
-    examples=["disasm [a, b].max", "disasm Dog#speak", "evilpy disasm app.rb", "evilpy disasm -e '1 + 2'"],
+    click.Option(["--optimized"], is_flag=True, help="Run the code, and show the guarded IR of what was compiled."),
+    click.Option(["--passes"], is_flag=True, help="Also show the IR as translated, and what each pass changed."),
+    click.Option(["--machine-code"], is_flag=True, help="Also show the machine code."),
+    number("--limit", 10, "The most compiled units, counting back from the last", least=0),
+    examples=[
+        "disasm [a, b].max",
+        "disasm Dog#speak",
+        "disasm --optimized 10_000.times { a + b }",
+        "evilpy disasm app.rb",
+        "evilpy disasm --optimized --passes -e 'a = 3 + 5; b = a + 1'",
+    ],
     takes="program",
 )
-def disasm(session: Session, code: str | None = None) -> object:
-    """Show bytecode.
+def disasm(
+    session: Session, code: str | None = None, *, optimized: bool, passes: bool, machine_code: bool, limit: int
+) -> object:
+    """Show bytecode, or what the optimiser makes of it.
 
     In the shell and in notebooks, CODE may also name a method, as Dog#speak or Dog.create.
     """
-    from evilpy.ui import listings
+    if code is None and session.is_interactive:
+        raise click.UsageError("disasm takes CODE, or a method such as Dog#speak")
+    if optimized or passes or machine_code:
+        from evilpy.ui.optimized import optimize
 
-    return listings.bytecode(session, code)
+        return optimize(session, code, passes, machine_code, limit)
+    from evilpy.ui.listings import bytecode
+
+    return bytecode(session, code)
