@@ -16,7 +16,7 @@ Mode = bool | Literal["eager"]
 
 def attach(vm: Machine, mode: Mode) -> None:
     """In eager mode everything is compiled on its first call. That is slow, and is for comparing the tiers."""
-    if mode and os.environ.get("EVILPY_JIT"):
+    if mode:
         vm.jit = Jit(vm, is_eager="eager" in (mode, os.environ.get("EVILPY_JIT")))
 
 

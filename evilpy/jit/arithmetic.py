@@ -71,7 +71,9 @@ def divide(builder: Builder, dividend: Node, divisor: Node, wants_remainder: boo
         if dividend.op == "const":
             return builder.const(divmod(dividend.data, by)[wants_remainder])
         if by > 0 and by & by - 1 == 0:
-            return builder.op(*(("and", dividend, by - 1) if wants_remainder else ("ashr", dividend, by.bit_length() - 1)))
+            return builder.op(
+                *(("and", dividend, by - 1) if wants_remainder else ("ashr", dividend, by.bit_length() - 1))
+            )
     remainder = builder.op("srem", dividend, divisor)
     # The machine rounds toward zero, which is one too high when a remainder's sign differs from the divisor's.
     if divisor.op == "const" and divisor.data > 0:

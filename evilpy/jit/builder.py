@@ -138,8 +138,8 @@ class Builder:
         self.path.has_effects = True
         self.path.memory = {
             key: value
-            for key, value in self.path.memory.items()
-            if FORM not in changed and (key[0] not in changed or (key[1] is address and abs(key[2] - offset) >= 8))
+            for key, value in ({} if FORM in changed else self.path.memory).items()
+            if (abs(key[2] - offset) >= 8 if key[1] is address and len(key) == 4 else key[0] not in changed)
         }
 
     # Control

@@ -51,7 +51,9 @@ def _block_operation(name: str, inliner: Inliner, *arguments: Any) -> Any:
     addresses = [builder.op("and", address, builder.mask) for address in addresses]
     if size.op != "const" or not 0 <= size.data < 1 << 15:
         for address in addresses:
-            builder.guard(builder.op("ult", size, builder.op("sub", builder.const(builder.mask + 2), address)), "kernel")
+            builder.guard(
+                builder.op("ult", size, builder.op("sub", builder.const(builder.mask + 2), address)), "kernel"
+            )
     if name == "same_bytes":
         return builder.emit(name, BOOL, *addresses, size)
     if size is not builder.const(0):

@@ -68,7 +68,8 @@ class Inliner:
         if key in self.builder.path.memory:
             return self.builder.path.memory[key]
         is_plain = len(arguments) == len(routine.types) and all(
-            not type_ or isinstance(value, Node | Unboxed) for type_, value in zip(routine.types, arguments, strict=True)
+            not type_ or isinstance(value, Node | Unboxed)
+            for type_, value in zip(routine.types, arguments, strict=True)
         )
         if is_plain and routine.size > self.limit:
             result = self._call_out(routine, arguments)

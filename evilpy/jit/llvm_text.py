@@ -119,7 +119,9 @@ class FunctionText:
     @staticmethod
     def _phi(phi: Node, block: Block, labels: dict[Block, str]) -> str:
         pairs = zip(phi.args, block.predecessors, strict=True)
-        return f"{_name(phi)} = phi {phi.type} {', '.join(f'[{_name(arg)}, %{labels[source]}]' for arg, source in pairs)}"
+        return (
+            f"{_name(phi)} = phi {phi.type} {', '.join(f'[{_name(arg)}, %{labels[source]}]' for arg, source in pairs)}"
+        )
 
     def _write_ways_out(self) -> None:
         if self.function.is_kernel:
@@ -217,7 +219,11 @@ class FunctionText:
     def write_load(self, node: Node) -> str:
         width = WIDTHS[node.data.code]
         text = f"load {width}, ptr {self._address(node)}, align 1"
-        return text if width == node.type else f"{'sext' if node.data.code.islower() else 'zext'} {width} {self._let(text)} to i64"
+        return (
+            text
+            if width == node.type
+            else f"{'sext' if node.data.code.islower() else 'zext'} {width} {self._let(text)} to i64"
+        )
 
     def write_store(self, node: Node) -> str:
         width, value = WIDTHS[node.data.code], node.args[1]
@@ -241,7 +247,11 @@ class FunctionText:
 
     def write_branch(self, node: Node) -> str:
         yes, no, weights = node.data
-        hint = ', !prof !{{!"branch_weights", i32 {}, i32 {}}}'.format(*(min(n, 1 << 30) for n in weights)) if weights else ""
+        hint = (
+            ', !prof !{{!"branch_weights", i32 {}, i32 {}}}'.format(*(min(n, 1 << 30) for n in weights))
+            if weights
+            else ""
+        )
         return f"br {_typed(node.args[0])}, label %b{yes.number}, label %b{no.number}{hint}"
 
     def write_return(self, node: Node) -> str:

@@ -74,7 +74,9 @@ def _position(word: int) -> int:
     return ((word ^ word >> 7) & ENTRIES - 1) * ENTRY_SIZE
 
 
-def _through_table(t: Translator, word: Node, first: Sequence[Operand], arguments: Arguments, resolve: Resolver) -> None:
+def _through_table(
+    t: Translator, word: Node, first: Sequence[Operand], arguments: Arguments, resolve: Resolver
+) -> None:
     if arguments.keywords or arguments.result or len(arguments.positional) > MOST_PARAMETERS:
         raise Generic
     compiler = t.compiler

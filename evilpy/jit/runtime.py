@@ -154,7 +154,13 @@ class Runtime:
             if vm.frame is segment and vm.interrupt[0] and not vm.postponed:
                 del vm.handles[segment.floor :]
                 safepoint(vm)
-            if vm.frame is not segment or segment.words[IS_DISTURBED] or vm.postponed or vm.tracers or vm.tampered != was_tampered:
+            if (
+                vm.frame is not segment
+                or segment.words[IS_DISTURBED]
+                or vm.postponed
+                or vm.tracers
+                or vm.tampered != was_tampered
+            ):
                 self._hand_over(segment, None)
             else:
                 for index, value in enumerate(segment.stack, end):

@@ -32,7 +32,11 @@ if TYPE_CHECKING:
 SELF, BLOCK, LOCALS = 0, 1, 2
 CONTEXT = {"entry": "env_me", "defined_class": "env_defined_class", "cref": "env_cref"}  # a Frame's, and an env's
 # The kernels that make the virtual objects of one part.
-WRAPPERS: dict[str, Callable[[Machine, Value], Value]] = {"string": str_dup, "symbol": symbol_block, "proc": block_to_proc}
+WRAPPERS: dict[str, Callable[[Machine, Value], Value]] = {
+    "string": str_dup,
+    "symbol": symbol_block,
+    "proc": block_to_proc,
+}
 
 
 @dataclass(eq=False)

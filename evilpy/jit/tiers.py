@@ -81,14 +81,29 @@ class Jit:
         is_method = code.iseq.kind == "method"
         has_own_entry = is_method or (frame.is_lambda and frame.entry and entry_kind(vm, frame.entry) == BMETHOD)
         takes_few = code.iseq.parameters.size <= MOST_PARAMETERS
-        if frame.pc == 0 and code.profile.starts_once and takes_few and not frame.env and (is_method or _is_in_own_scope(vm, frame)):
+        if (
+            frame.pc == 0
+            and code.profile.starts_once
+            and takes_few
+            and not frame.env
+            and (is_method or _is_in_own_scope(vm, frame))
+        ):
             if has_own_entry:
                 kind = self.specialisation(code.slot, kind_of(vm, frame.self))
                 return Key(code.slot, CALLED, kind, frame.entry, frame.defined_class, frame.is_lambda)
             if frame.entry == vm.env_me[frame.outer]:
                 return Key(code.slot, CALLED, is_lambda=frame.is_lambda)
         kind = self.specialisation(code.slot, kind_of(vm, frame.self))
-        return Key(code.slot, frame.pc, kind, frame.entry, frame.defined_class, frame.is_lambda, frame.env != 0, self._blocks(frame.block))
+        return Key(
+            code.slot,
+            frame.pc,
+            kind,
+            frame.entry,
+            frame.defined_class,
+            frame.is_lambda,
+            frame.env != 0,
+            self._blocks(frame.block),
+        )
 
     def _blocks(self, block: Value) -> tuple[BlockKind, ...]:
         """Down to the first that is the program's own."""
@@ -120,7 +135,9 @@ class Jit:
     def warm(self, target: Target, frame: Frame, heat: float) -> Unit | None:
         self._heat += 1
         target.heat += heat
-        if target.heat < target.threshold or not (self._heat > WORTH_LOADING_LLVM or self.is_eager or self.compiler):
+        if target.heat < target.threshold or not (
+            self._heat > WORTH_LOADING_LLVM or self.is_eager or self.compiler or self.report.keeps_listings
+        ):
             return None
         compiler = self._load()
         if compiler and len(frame.code.instructions) <= LONGEST_ISEQ:
@@ -240,7 +257,9 @@ class Jit:
         for unit in self._units():
             if not all(map(is_live, unit.constants)) and self.compiler:
                 self.compiler.drop(unit)
-        for key in [key for key in self.targets if not all(map(is_live, filter(None, (key.iseq, key.entry, key.kind & ~1))))]:
+        for key in [
+            key for key in self.targets if not all(map(is_live, filter(None, (key.iseq, key.entry, key.kind & ~1))))
+        ]:
             if (dead := self.targets.pop(key).unit) and self.compiler:
                 self.compiler.drop(dead)
         self._kinds = {iseq: kinds for iseq, kinds in self._kinds.items() if is_live(iseq)}

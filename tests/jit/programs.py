@@ -119,7 +119,16 @@ INTEGERS = [
     "(1..4).inject(0) {{ |sum, n| sum + n * i }}", "list.map {{ |item| item + 1 }}.last", "pets.map(&:legs).first",
     "table.fetch(i % 9, 0)", "({test} ? {int} : {int})", "->(n) {{ n + a }}.call(1)",
 ]  # fmt: skip
-FLOATS = ["x", "{k}.25", "({float} + {int})", "({float} * 0.75)", "({int} / 4.0)", "Math.sqrt(i)", "(x - x)", "-{float}"]
+FLOATS = [
+    "x",
+    "{k}.25",
+    "({float} + {int})",
+    "({float} * 0.75)",
+    "({int} / 4.0)",
+    "Math.sqrt(i)",
+    "(x - x)",
+    "-{float}",
+]
 TESTS = ["i.even?", "{int} < {int}", "{int} == {int}", "x > {int}", "{pet}.is_a?({klass})", "!b", "{pet}.frozen?"]
 CHOICES = {
     "klass": ["Dog", "Cat", "Bird", "Animal"],
@@ -156,8 +165,14 @@ def program(seed, turns):
     # The edit is made in a callee, from the middle of the turn, and by the same call each time.
     lines.insert(chance.randrange(len(lines)), "change = $edits[i]; change&.call(binding) if change")
     if chance.random() < 0.6:
-        lines = [line.replace("change&.call(binding)", "a, b, x = change.call(pet, pets, list, text, a, b, x, i)") for line in lines]
-        table = ", ".join(f"{at} => ->(pet, pets, list, text, a, b, x, i) {{ eval({edit!r}); [a, b, x] }}" for at, edit in edits.items())
+        lines = [
+            line.replace("change&.call(binding)", "a, b, x = change.call(pet, pets, list, text, a, b, x, i)")
+            for line in lines
+        ]
+        table = ", ".join(
+            f"{at} => ->(pet, pets, list, text, a, b, x, i) {{ eval({edit!r}); [a, b, x] }}"
+            for at, edit in edits.items()
+        )
     else:
         table = ", ".join(f"{at} => ->(scope) {{ scope.eval({edit!r}) }}" for at, edit in edits.items())
     body = "begin\n{}\nrescue StandardError => error\n$log << error.message[0, 24].sub(/0x.*/, ''); b = 1\nend"

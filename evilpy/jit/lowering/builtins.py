@@ -90,7 +90,9 @@ def _run_kernel(t: Translator, body: Builtin, operands: list[Operand], block: Op
     function, inliner = body.function, t.kernels
     if "caller" in body.keyword_only:
         raise Generic
-    words = [Unboxed(value) if isinstance(value, Node) and value.type == DOUBLE else real(t, value) for value in operands]
+    words = [
+        Unboxed(value) if isinstance(value, Node) and value.type == DOUBLE else real(t, value) for value in operands
+    ]
     named = {"block": real(t, block)} if "block" in body.keyword_only else {}
     named |= {"keywords": t.false} if "keywords" in body.keyword_only else {}
     t.way()
@@ -184,7 +186,9 @@ def _send_by_name(t: Translator, receiver: Operand, arguments: Arguments, is_fca
     if not isinstance(symbol, Node) or symbol.op != "const" or t.kind(symbol) != t.vm.cSymbol:
         raise Generic
     name, rest = t.vm.symbol_id(symbol.data), arguments._replace(positional=others)
-    by_kind(t, receiver, receiver_kinds(t, receiver), lambda kind: call_by_name(t, name, is_fcall, kind, receiver, rest))
+    by_kind(
+        t, receiver, receiver_kinds(t, receiver), lambda kind: call_by_name(t, name, is_fcall, kind, receiver, rest)
+    )
 
 
 @special(kernel_methods.new)

@@ -112,8 +112,14 @@ def invoke(t: Translator, method: CallableMethod, kind: int, receiver: Operand, 
             raise Generic
         return STARTERS[method.kind](t, method, kind, receiver, arguments)
     parameters = bind(t, code, arguments, strict=True)
-    is_too_varied = isinstance(receiver, Node) and not receiver.kind and len({seen[:1] for seen in t.profile.seen}) > MOST_INLINED_KINDS
-    if is_worth_inlining(t, code, arguments) and (code.iseq.core or not is_too_varied or len(code.iseq.instructions) <= TINY):
+    is_too_varied = (
+        isinstance(receiver, Node)
+        and not receiver.kind
+        and len({seen[:1] for seen in t.profile.seen}) > MOST_INLINED_KINDS
+    )
+    if is_worth_inlining(t, code, arguments) and (
+        code.iseq.core or not is_too_varied or len(code.iseq.instructions) <= TINY
+    ):
         scope = {"entry": method.entry, "defined_class": method.defined_class, "cref": method.cref}
         activation = new_activation(t, code, arguments, context={name: t.value(scope[name]) for name in scope})
         return inline(t, activation, [receiver, arguments.block, *parameters], arguments.consumed)

@@ -22,7 +22,9 @@ def _shuffle(t: Translator, operand: Any) -> None:
     handler(None, SimpleNamespace(stack=t.row), operand)
 
 
-LOWERINGS.update({name: _shuffle for name, (handler, _) in INSTRUCTIONS.items() if handler.__module__ == stack.__name__})
+LOWERINGS.update(
+    {name: _shuffle for name, (handler, _) in INSTRUCTIONS.items() if handler.__module__ == stack.__name__}
+)
 
 
 @lowers()

@@ -106,7 +106,10 @@ def on_floats(t: Translator, name: str, left: Node, right: Node) -> Node:
     for operand in (left, right):
         if t.kind(operand) == t.vm.cInteger:  # Ruby compares the two kinds exactly
             number = t.op("ashr", operand, 1)
-            t.guard(t.op("and", t.op("slt", number, EXACT_IN_FLOAT), t.op("slt", t.const(-EXACT_IN_FLOAT), number)), "kernel")
+            t.guard(
+                t.op("and", t.op("slt", number, EXACT_IN_FLOAT), t.op("slt", t.const(-EXACT_IN_FLOAT), number)),
+                "kernel",
+            )
     return arithmetic.compare(t, RELATIONS[name], double(t, left), double(t, right))
 
 
