@@ -14,6 +14,7 @@ def inspector_of(vm: Machine, held: Callable[[], Iterable[Value]] = tuple) -> In
     """`held` gives the objects that Python holds."""
 
     def roots() -> Iterator[tuple[str, Value]]:
+        yield from vm.held_by_c()
         for frame in vm.frames():
             iseq = frame.code.iseq
             yield from (
@@ -33,7 +34,7 @@ def inspector_of(vm: Machine, held: Callable[[], Iterable[Value]] = tuple) -> In
         body = vm.functions[handle]
         if isinstance(body, CoreMethod):
             return f"{body.path}:{body.line}"
-        return f"{body.function.__module__}.{body.function.__name__}" if body else ""
+        return body.label if body else ""
 
     host = Host(roots, pins, iseq_label, cfunc_label, lambda handle: vm.iseqs[handle].iseq.locals)
     return open_vm(vm.memory.buffer, host)

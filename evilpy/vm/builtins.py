@@ -108,6 +108,10 @@ class Builtin:
         self.least = self.most - len(function.__defaults__ or ())
         self.argc = self.least if self.least == self.most and not self.rest and not self.keywords else -1
 
+    @property
+    def label(self) -> str:
+        return f"{self.function.__module__}.{self.function.__name__}"
+
     @cached_property
     def conversions(self) -> dict[str, Conversion]:
         names = (*self.positional, *self.keywords, *filter(None, [self.rest]), "return")

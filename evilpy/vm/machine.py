@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias
 
 import evilpy.vm.instructions  # noqa: F401 (defines them)
@@ -77,6 +77,7 @@ class Machine(Model):
         self.on_exit: list[Callable[[], None]] = []
         self.before_switch: list[Callable[[], None]] = []  # to another greenlet, which moves the C stack aside
         self.may_leave_stack: Callable[[], bool] = lambda: True  # for a fresh one; see host_stack.py
+        self.held_by_c: Callable[[], Iterable[tuple[str, Value]]] = tuple  # each with a name for its holder
         self.pending_unwind: BaseException | None = None  # on its way through C or machine code
         self.on_reset: list[Callable[[], None]] = []
         self.stack_visitors: list[Callable[[Frame], None]] = []  # a collection shows them each live fiber's top frame
