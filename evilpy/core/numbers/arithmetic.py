@@ -13,12 +13,15 @@ from evilpy.heap.heap import Value
 from evilpy.heap.kernel import kernel
 from evilpy.heap.numbers import float_value, integer_value, is_float, is_integer, new_float, new_integer
 from evilpy.heap.values import boolean, fixnum, is_truthy
+from evilpy.model.hierarchy import class_of
+from evilpy.model.operators import flag_address
 from evilpy.vm.builtins import builtin
 from evilpy.vm.conversions import check_call, comparison_sign, to_real
 from evilpy.vm.machine import Machine
-from structs.ruby26 import FIXNUM_FLAG, Qnil, Qundef
+from structs.ruby26 import FIXNUM_FLAG, Qfalse, Qnil, Qtrue, Qundef
 
 FIXNUM_ZERO = fixnum(0)
+EQUALITY_FLAG = flag_address("EQ")
 EXACT_IN_FLOAT = 1 << 53
 FIXNUM_BOUND = float(1 << 62)
 
@@ -236,7 +239,9 @@ def equals(vm: Machine, self: Value, other: Value) -> bool:
         return self == other
     if _compares_as_float(vm, self) and _compares_as_float(vm, other):
         return to_real(vm, self) == to_real(vm, other)
-    if other == Qnil:
+    klass = class_of(vm, other)
+    is_text = klass in (vm.cSymbol, vm.cString) and not vm.vm_redefined_flag[EQUALITY_FLAG]
+    if is_text or other in (Qnil, Qtrue, Qfalse):
         return False
     if is_plain_number(vm, other):
         return exact_value(vm, self) == exact_value(vm, other)

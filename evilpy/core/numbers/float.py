@@ -87,7 +87,10 @@ def is_finite(vm: Machine, self: Value) -> bool:
 @builtin("Float#hash")
 @kernel
 def float_hash(vm: Machine, self: Value) -> BigInt:
-    return mix(self) if self & FLONUM_MASK == FLONUM_FLAG else mix(hash(float_text(float_value(vm, self))))
+    if self & FLONUM_MASK == FLONUM_FLAG:
+        return mix(self)
+    number = float_value(vm, self)
+    return mix(new_float(vm, 0.0)) if number == 0.0 else mix(hash(float_text(number)))
 
 
 @builtin("Float#eql?")

@@ -27,6 +27,8 @@ from evilpy.vm.objects import allocate, is_initialized
 from evilpy.vm.variables import lexical_modules
 from structs.ruby26 import ID_CONST, T_CLASS, T_ICLASS, T_MODULE, Qnil, Qundef
 
+LAZY_SUBCLASSES = {"Numeric": ("Rational", "Complex"), "SystemCallError": ("Errno",)}
+
 
 @builtin("Module#initialize")
 def module_initialize(vm: Machine, self: Value, *, block: Value) -> Value:
@@ -159,7 +161,16 @@ def superclass(vm: Machine, self: Value) -> Value:
 
 @builtin("Class#subclasses")
 def subclasses(vm: Machine, self: Value) -> list[Value]:
+    load_lazy_subclasses(vm, self)
     return list(_classes_below(vm, self))
+
+
+def load_lazy_subclasses(vm: Machine, ancestor: Value) -> None:
+    """A program that draws the tree of numbers or of exceptions should find all of it."""
+    for parent, names in LAZY_SUBCLASSES.items():
+        if inherits(vm, vm.core_class(parent), ancestor):
+            for name in names:
+                vm.core_class(name)
 
 
 def _classes_below(vm: Machine, link: Value) -> Iterator[Value]:

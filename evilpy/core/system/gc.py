@@ -39,7 +39,7 @@ def _freed_objects(vm: Machine) -> int:
 
 STATISTICS: dict[str, Callable[[Machine], int]] = {
     "count": lambda vm: vm.vm_gc_count[STATE],
-    "heap_allocated_pages": lambda vm: len(list(slot_pages(vm))),
+    **dict.fromkeys(("heap_allocated_pages", "heap_eden_pages"), lambda vm: len(list(slot_pages(vm)))),
     "heap_available_slots": _all_slots,
     "heap_live_slots": lambda vm: _slots_without(vm, T_NONE),
     "heap_free_slots": lambda vm: type_counts(vm)[T_NONE],
@@ -58,7 +58,9 @@ def install(vm: Machine) -> None:
 
 
 @builtin("GC.start", "GC#garbage_collect", "ObjectSpace.#garbage_collect")
-def start(vm: Machine, self: Value, *, full_mark: bool = True, immediate_sweep: bool = True) -> None:
+def start(
+    vm: Machine, self: Value, *, full_mark: bool = True, immediate_mark: bool = True, immediate_sweep: bool = True
+) -> None:
     vm.collector.request()
 
 

@@ -6,6 +6,7 @@ A weak reference is the VALUE's word as an Integer, which the collector does not
 
 from __future__ import annotations
 
+from evilpy.core.objects.modules import load_lazy_subclasses
 from evilpy.core.system.gc import fill_counts, type_counts
 from evilpy.heap.arrays import ary_entry, ary_store, ary_values, new_array
 from evilpy.heap.errors import Raise
@@ -32,6 +33,8 @@ def is_visible(vm: Machine, slot: Value) -> bool:
 
 @primitive
 def live_objects(vm: Machine, module: ModuleValue) -> list[Value]:
+    if module in (vm.cClass, vm.cModule):
+        load_lazy_subclasses(vm, vm.cObject)
     verdicts: dict[Value, bool] = {}  # by klass
 
     def is_wanted(slot: Value) -> bool:

@@ -14,6 +14,7 @@ module Process
   module_function
 
   def pid = $$
+  def argv0 = $0.dup.freeze
 
   def clock_gettime(clock, unit = nil)
     nanoseconds = Primitive.clock_nanoseconds(clock) or Kernel.raise Errno::EINVAL, "clock_gettime"

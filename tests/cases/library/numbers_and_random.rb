@@ -26,6 +26,7 @@ p 0.3.rationalize(0.01), Rational("2/3") + 1, Rational(7, 2).round, Complex(1, 2
 p Math.cbrt(27), Math.log(8, 2), Math.log(2**2000).round(6), Math.sin(Float::INFINITY), Math.atanh(1), Math.exp(1000)
 p 1.step(10, 3).to_a, 1.step(2, 0.5).to_a, 10.step(by: -4, to: 1).to_a, 1.step(by: 2).first(2), 1.step(5, by: 2)
 
+p 1 == "1", 1.0 == :a, 1 == true, 1 == Class.new { def ==(other) = other == 1 }.new
 attempt { 1 + nil }
 attempt { 1 < "2" }
 attempt { 1 & 1.5 }

@@ -18,6 +18,8 @@ module Registry
 end
 p Registry.const_get(:HIDDEN)
 
+p Numeric.subclasses.map(&:name).sort, 0.0.hash == -0.0.hash
+
 class Loose
   include Comparable
 end
