@@ -216,6 +216,10 @@ class CFunction(Builtin):
         self._method = Method(address, arity, handle)
         self.native_entry = extension.address_of("evilpy_enter"), ctypes.addressof(self._method)
 
+    @property
+    def label(self) -> str:
+        return f"a C function of {self.extension.name}"
+
     def call(self, vm: Machine, receiver: Value, arguments: list[Value], block: Value, keywords: bool) -> Value:
         call = Call(self.extension, vm.active_builtins[-1][1], receiver, block, keywords)
         if self.arity == AS_ARRAY:

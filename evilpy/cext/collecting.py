@@ -5,13 +5,16 @@ from __future__ import annotations
 import atexit
 from array import array
 from collections import deque
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from evilpy.cext.boundary import RUNNING, Call, Extension, running_calls
 from evilpy.cext.link import read_word, read_words
+from evilpy.cext.watchers.describing import brief
 from evilpy.heap.errors import Unwind
-from evilpy.heap.heap import Value
+from evilpy.heap.heap import Edit, Value
+from evilpy.heap.pages import cell_start, is_object
 from evilpy.heap.values import has_type
 from evilpy.vm.machine import C_CODE, Machine
 from structs.evilvm import DATA_STRUCTS
@@ -46,13 +49,35 @@ class Holdings:
         self.vm = vm = runtime.vm
         self.registered: set[int] = set()  # the addresses of C variables
         self.wrappers: dict[Value, Extension] = {}
+        self._kinds: dict[tuple[int, int], Extension] = {}
         self._unmarked: set[Value] | None = None  # in this collection
         self._unreached = array("q")
         self._garbage: deque[tuple[Extension, int, int]] = deque()
         vm.collector.root_sources.append(self._mark)
         vm.collector.weak_holders.append(self._drop_dead)
         vm.before_switch.append(self._keep_locals)
+        vm.write_listeners.append(self._follow_edit)
+        vm.held_by_c = self._named_roots
         atexit.register(self._free_all)
+
+    def add(self, wrapper: Value, extension: Extension) -> None:
+        self.wrappers[wrapper] = self._kinds[self._kind_of(wrapper)] = extension
+
+    def _kind_of(self, wrapper: Value) -> tuple[int, int]:
+        return self.vm.RData_type[wrapper], self.vm.RData_typed_flag[wrapper]
+
+    def _follow_edit(self, edit: Edit) -> None:
+        """A swap moves a wrapper to another slot."""
+        slot = cell_start(self.vm, edit.address)
+        if is_object(self.vm, slot) and has_type(self.vm, slot, T_DATA) and self._kind_of(slot) in self._kinds:
+            self.wrappers[slot] = self._kinds[self._kind_of(slot)]
+
+    def _named_roots(self) -> Iterator[tuple[str, Value]]:
+        vm = self.vm
+        named = [("<a registered variable of C>", read_word(address)) for address in self.registered]
+        for wrapper in self.wrappers:
+            named += ((f"<marked by {brief(vm, wrapper)} at {wrapper:#x}>", held) for held in self.held_by(wrapper))
+        return (root for root in named if is_object(vm, root[1]))
 
     def collect_if_due(self) -> None:
         if self._unmarked is None:

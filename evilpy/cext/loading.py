@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import os
+import struct
 from itertools import count
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from evilpy.heap.strings import new_text
 from evilpy.model.boot import pin
 from evilpy.vm.machine import Machine
 
+ELF_HEADER = struct.Struct("<4s36xQ10xHH")  # e_ident, e_shoff, e_shentsize and e_shnum
 REBUILD = "Rebuild it from its source with: evilpy cext build DIR"
 
 # The system loads a file once, and knows it again by its name or by its inode.
@@ -61,12 +63,18 @@ def load_extension(vm: Machine, path: str) -> None:
 def _problem_with(contents: bytes) -> str:
     """Loading runs a library's constructors, so this looks only at its bytes."""
     if abi_marker() in contents:
-        return ""
+        return f"is cut short. {REBUILD}" if _is_cut_short(contents) else ""
     if MARKER in contents:
         return f"was built by another version of evilpy. {REBUILD}"
     if b"rb_" in contents:
         return f"was built for CRuby, whose objects are at host addresses, and evilpy cannot run it. {REBUILD}"
     return "is not a C extension built by evilpy. Build one with: evilpy cext build DIR"
+
+
+def _is_cut_short(contents: bytes) -> bool:
+    """The system would map the missing part, and die of touching it. An ELF file ends with its table of sections."""
+    magic, start, entry_size, entries = ELF_HEADER.unpack_from(contents.ljust(ELF_HEADER.size))
+    return bool(magic == b"\x7fELF" and start + entry_size * entries > len(contents))
 
 
 def _give_classes(extension: Extension) -> None:

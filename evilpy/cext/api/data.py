@@ -37,7 +37,7 @@ def rb_data_object_wrap(call: Call, klass: Value, data: Pointer, dmark: Callback
         set_allocator(vm, klass, NO_ALLOCATOR)  # as CRuby does: `allocate` would give an object with no data
     wrapper = new_object(vm, T_DATA, klass)
     vm.RData_type[wrapper], vm.RData_typed_flag[wrapper], vm.RData_data[wrapper] = dmark, dfree, data
-    call.runtime.holdings.wrappers[wrapper] = call.extension
+    call.runtime.holdings.add(wrapper, call.extension)
     return wrapper
 
 

@@ -9,11 +9,11 @@ from __future__ import annotations
 
 import ctypes
 import mmap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from evilpy.cext.boundary import Call, Extension, running_calls
-from evilpy.cext.collecting import data_type
+from evilpy.cext.collecting import RUBY_DEFAULT_FREE, data_type
 from evilpy.cext.link import HOST, read_words, write
 from evilpy.cext.signatures import ApiFunction
 from evilpy.cext.watchers import Watcher
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 MOST_REMEMBERED = 5_000  # of the freed objects that no holder was found for
 PROT_NONE = 0
+_LIBC = ctypes.CDLL(None)
 
 
 class Mistake(Corruption):
@@ -104,12 +105,10 @@ class Mistakes(Watcher):
 
     def _note_deaths(self) -> None:
         vm, collector = self.vm, self.vm.collector
-        dying = {value for value in self._seen if not collector.is_live(value)}
-        if not dying:
-            return
-        holders = dict(self._holders(dying))
+        holders = dict(self._holders()) if collector.stress else {}
+        dying = self._dying(self._seen) | holders.keys()
         for value in dying:
-            freed = self._freed[value] = Freed(self._named(value), self._seen.pop(value), holders.get(value))
+            freed = self._freed[value] = Freed(self._named(value), self._seen.pop(value, ""), holders.get(value))
             if value in self._lent and has_type(vm, value, T_STRING):
                 self._bend_pointers(value, freed)
         self._lent -= dying
@@ -118,19 +117,31 @@ class Mistakes(Watcher):
             del self._freed[value]
         collector.quarantine = set(self._freed)
 
-    def _holders(self, dying: set[Value]) -> Iterator[tuple[Value, Holder]]:
+    def _dying(self, words: Iterable[int]) -> set[Value]:
+        vm = self.vm
+        return {word for word in set(words) if is_object(vm, word) and not vm.collector.is_live(word)}
+
+    def _payload_size(self, wrapper: Value) -> int:
+        """Stress may have come on after the xmalloc. What the default function frees is surely malloc's."""
+        data = self.vm.RData_data[wrapper]
+        if data in self.blocks or data_type(self.vm, wrapper).dfree != RUBY_DEFAULT_FREE:
+            return self.blocks.get(data, 0)
+        return int(_LIBC.malloc_usable_size(ctypes.c_void_p(data)))
+
+    def _holders(self) -> Iterator[tuple[Value, Holder]]:
         vm = self.vm
         for extension in self.runtime.extensions:
-            for word in dying.intersection(extension.globals()):
+            for word in self._dying(extension.globals()):
                 remedy = "Pass its address to rb_gc_register_address."
                 yield word, Holder(extension, "a global or static variable of C", remedy)
         for wrapper, extension in self.runtime.holdings.wrappers.items():
             blocks = [vm.RData_data[wrapper]] if vm.collector.is_live(wrapper) else []
             visited = set(blocks)
             for block in blocks:
-                words = read_words(block, self.blocks.get(block, 0) // WORD)
-                for word in dying.intersection(words):
-                    yield word, self._holder(extension, wrapper, words.index(word) * WORD if block == blocks[0] else -1)
+                is_first = block == blocks[0]
+                words = read_words(block, (self._payload_size(wrapper) if is_first else self.blocks[block]) // WORD)
+                for word in self._dying(words):
+                    yield word, self._holder(extension, wrapper, words.index(word) * WORD if is_first else -1)
                 further = (self.blocks.keys() & words) - visited
                 visited |= further
                 blocks += further
@@ -157,7 +168,7 @@ class Mistakes(Watcher):
         if not self._trap:
             self._trap = mmap.mmap(-1, self.vm.memory.size, flags=mmap.MAP_PRIVATE)
             self._trap_start = ctypes.addressof(ctypes.c_char.from_buffer(self._trap))
-            ctypes.CDLL(None).mprotect(ctypes.c_void_p(self._trap_start), ctypes.c_size_t(len(self._trap)), PROT_NONE)
+            _LIBC.mprotect(ctypes.c_void_p(self._trap_start), ctypes.c_size_t(len(self._trap)), PROT_NONE)
         extension.link.trap = self._trap_start
         extension.library.evilpy_set_trap()
         return self._trap_start

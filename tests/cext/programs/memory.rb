@@ -1,6 +1,6 @@
 require_relative "../showing"
 
-def churn = (GC.start; Array.new(5) { "new text that takes the place of the freed #{it}" })
+def churn = (GC.start; "new text that takes the place of what was freed".chars)
 
 box, crate, wrapper = Probe::Box.new("in a box #{1}"), Probe::Crate.new(["in a crate"]), Probe.wrap("wrapped #{2}")
 nested = Probe::Box.new([Probe::Box.new(Probe::Crate.new("deep #{3}"))])

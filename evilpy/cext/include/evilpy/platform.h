@@ -24,6 +24,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#if !defined(__LP64__) || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "evilpy's heap is 64-bit and little-endian"
+#endif
+
 #define EVILPY 1
 #define RUBY 1
 #define HAVE_RUBY_ENCODING_H 1
@@ -58,13 +62,13 @@
 #define HAVE_TIME_H 1
 #define HAVE_UNISTD_H 1
 #define LONG_LONG long long
-#define SIZEOF_SHORT __SIZEOF_SHORT__
-#define SIZEOF_INT __SIZEOF_INT__
-#define SIZEOF_LONG __SIZEOF_LONG__
-#define SIZEOF_LONG_LONG __SIZEOF_LONG_LONG__
-#define SIZEOF_SIZE_T __SIZEOF_SIZE_T__
-#define SIZEOF_DOUBLE __SIZEOF_DOUBLE__
-#define SIZEOF_VOIDP __SIZEOF_POINTER__
+#define SIZEOF_SHORT 2
+#define SIZEOF_INT 4
+#define SIZEOF_LONG 8
+#define SIZEOF_LONG_LONG 8
+#define SIZEOF_SIZE_T 8
+#define SIZEOF_DOUBLE 8
+#define SIZEOF_VOIDP 8
 #define SIZEOF_VALUE SIZEOF_LONG
 
 #ifdef __cplusplus
