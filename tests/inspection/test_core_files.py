@@ -6,6 +6,7 @@ import random
 import shutil
 import signal
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -30,12 +31,11 @@ def make_core(tmp_path):
 def test_a_core_answers_as_the_live_process_does(any_ruby, planted, make_core):
     live = any_ruby.run(planted[0]).open()
     core = open_source(make_core(any_ruby))
-    assert (core.census().types, core.census().classes) == (live.census().types, live.census().classes)
-    assert core.why_class("Closed") == live.why_class("Closed")
+    assert replace(core.census(), source=live.name) == live.census()
     assert core.dump("$cache", depth=3, limit=2) == live.dump("$cache", depth=3, limit=2)
     assert core.chain("Row") == live.chain("Row")
     assert core.check() == []
-    assert core.snapshot().why_class("Tagged") == live.why_class("Tagged")
+    assert core.snapshot().why_class("Closed") == live.why_class("Closed")
 
 
 @pytest.mark.parametrize("version", ["debian", "4.0"])

@@ -192,6 +192,13 @@ def test_buffers_that_thousands_of_objects_share(start_ruby, tmp_path):
     assert (tmp_path / "exported").stat().st_size < 50e6
 
 
+def test_the_unused_parts_of_stacks_take_no_memory(start_ruby):
+    ruby = start_ruby("3.4").run("$fibers = Array.new(1000) { Fiber.new { Fiber.yield }.tap(&:resume) }")
+    script = "import sys, evilpy; evilpy.open(sys.argv[1]).check(); print(open('/proc/self/status').read())"
+    status = subprocess.check_output([sys.executable, "-c", script, f"pid:{ruby.pid}"], text=True)
+    assert int(status.partition("VmHWM:")[2].split()[0]) < 300_000  # KiB, where the stacks span 700,000
+
+
 def test_garbage_comes_after_what_is_held(start_ruby):
     ruby = start_ruby("3.4").run("class Some; end; GC.disable; $kept = Some.new; 900.times { Some.new }")
     holders = ruby.open().why_class("Some").holders

@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from evilpy.inspection.memory import WORD, Segments
@@ -14,14 +15,13 @@ from evilpy.inspection.source import Source
 from evilpy.inspection.sources.attach import Library, Mapping, attach, library_mapping
 from evilpy.inspection.sources.cruby import CRubyHeap
 from evilpy.inspection.sources.pause import Result, while_paused
-from evilpy.inspection.sources.process_memory import ProcessMemory, Span, reserve
+from evilpy.inspection.sources.process_memory import ProcessMemory, Span, advise, reserve
 
 if TYPE_CHECKING:
     from evilpy.inspection.slots import SlotTable
 
 ATTEMPTS = 6
 PIECE = 4 << 20
-SPARSE = 4 << 20  # of a larger anonymous mapping, only the pages in use are copied
 LARGEST_FILE = 64 << 20
 LARGEST_RESERVATION = 1 << 30
 PERMISSION = (
@@ -158,7 +158,9 @@ class _Copier:
 
     def __init__(self, memory: ProcessMemory) -> None:
         self.memory = memory
-        self.buffer = reserve(4 * sum(mapping.end - mapping.start for mapping in self._wanted()) + (1 << 30))
+        self.buffer = reserve(
+            4 * sum(mapping.end - mapping.start for mapping in self._wanted()) + (1 << 30), dense=False
+        )
         self.places: dict[int, tuple[int, int]] = {}
         self.used = 0
 
@@ -196,17 +198,22 @@ class _Copier:
             start, size = stretch[0].start, stretch[-1].end - stretch[0].start
             is_new = self.places.get(start, (0, 0))[1] < size
             whole.append((start, size, offset := self._place(start, size)))
-            for mapping in stretch if with_files or is_new or not _is_constant(stretch[0]) else ():
-                for address, length in self._runs(mapping):
-                    ends = range(address, address + length, PIECE)
-                    pieces += [(at, min(PIECE, address + length - at), offset + at - start) for at in ends]
+            for address, length in self._runs(stretch) if with_files or is_new or not _is_constant(stretch[0]) else ():
+                if length >= PIECE:
+                    advise(self.buffer, offset + address - start, length, dense=True)
+                ends = range(address, address + length, PIECE)
+                pieces += [(at, min(PIECE, address + length - at), offset + at - start) for at in ends]
         self.memory.copy_in_parallel(pieces, self.buffer)
         return Segments(memoryview(self.buffer), whole)
 
-    def _runs(self, mapping: Mapping) -> Iterator[tuple[int, int]]:
-        if mapping.path.startswith("/") or mapping.end - mapping.start < SPARSE:
-            return iter([(mapping.start, mapping.end - mapping.start)])
-        return self.memory.touched(mapping)
+    def _runs(self, stretch: list[Mapping]) -> Iterator[tuple[int, int]]:
+        """All of a file, and of anonymous memory what is in use: stacks, for one, mostly are not."""
+        for is_file, group in groupby(stretch, lambda mapping: mapping.path.startswith("/")):
+            mappings = list(group)
+            if is_file:
+                yield from ((mapping.start, mapping.end - mapping.start) for mapping in mappings)
+            else:
+                yield from self.memory.touched(mappings[0].start, mappings[-1].end - mappings[0].start)
 
 
 def _is_constant(mapping: Mapping) -> bool:

@@ -28,12 +28,17 @@ libc.process_vm_readv.restype = ctypes.c_ssize_t
 Span = tuple[int, int, int]  # an address, a size and an offset in a buffer
 
 
-def reserve(size: int) -> mmap.mmap:
+def reserve(size: int, dense: bool = True) -> mmap.mmap:
     """Zeros that cost nothing until they are written."""
     buffer = mmap.mmap(-1, max(size, 1), mmap.MAP_PRIVATE | MAP_NORESERVE)
-    with suppress(OSError):
-        buffer.madvise(mmap.MADV_HUGEPAGE)
+    advise(buffer, 0, len(buffer), dense)
     return buffer
+
+
+def advise(buffer: mmap.mmap, offset: int, size: int, dense: bool) -> None:
+    """Huge pages make a long copy quicker, and would make a sparse one take all the memory that it spans."""
+    with suppress(OSError):
+        buffer.madvise(mmap.MADV_HUGEPAGE if dense else mmap.MADV_NOHUGEPAGE, offset, size)
 
 
 class ProcessMemory(Memory):
@@ -97,11 +102,9 @@ class ProcessMemory(Memory):
             for start, end in [row[0].split("-")]
         ]
 
-    def touched(self, mapping: Mapping) -> Iterator[tuple[int, int]]:
-        """The runs of a mapping that are in memory or in swap. Ruby reserves far more than it uses."""
+    def touched(self, start: int, size: int) -> Iterator[tuple[int, int]]:
+        """The runs of a stretch that are in memory or in swap. Ruby reserves far more than it uses."""
         with open(f"/proc/{self.pid}/pagemap", "rb", buffering=0) as pagemap:
-            entries = os.pread(
-                pagemap.fileno(), (mapping.end - mapping.start) // OS_PAGE * WORD, mapping.start // OS_PAGE * WORD
-            )
+            entries = os.pread(pagemap.fileno(), size // OS_PAGE * WORD, start // OS_PAGE * WORD)
         for run in re.finditer(rb"[\x40-\xff]+", entries[WORD - 1 :: WORD]):  # the top two bits of each entry
-            yield mapping.start + run.start() * OS_PAGE, (run.end() - run.start()) * OS_PAGE
+            yield start + run.start() * OS_PAGE, (run.end() - run.start()) * OS_PAGE
