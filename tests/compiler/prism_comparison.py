@@ -15,10 +15,13 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+from stack_check import check_depths
+
 from evilpy.compiler import tree
 from evilpy.compiler.errors import RubySyntaxError
 from evilpy.compiler.iseq import IntegerRange, Str, Sym
 from evilpy.compiler.parser.program import parse
+from evilpy.compiler.source import compile_source
 
 KINDS = {tree.ArrayLiteral: "array", tree.HashLiteral: "hash", tree.Rescue: "rescue", tree.Defined: "defined"}
 KINDS |= {tree.Jump: "jump", tree.Assign: "assign"}
@@ -135,9 +138,10 @@ def prism_outlines(ruby, paths):
 
 
 def difference(source, expected):
-    """None if we read `source` as Prism did, else how we differ. A refusal by name starts with "refused"."""
+    """None if we read `source` as Prism did and compile it, else how we differ. A refusal by name starts with "refused"."""
     try:
         ours = Counter(outline(source))
+        check_depths(compile_source(source, ""))
     except RubySyntaxError as error:
         if expected is None:
             return None

@@ -3,9 +3,6 @@
 import random
 
 import prism_comparison as prism
-from stack_check import check_depths
-
-from evilpy.compiler.source import compile_source
 
 
 def test_a_sample_of_the_standard_library_is_read_as_prism_reads_it(real_ruby):
@@ -14,8 +11,6 @@ def test_a_sample_of_the_standard_library_is_read_as_prism_reads_it(real_ruby):
     found = prism.differences(ruby, paths)
     assert [each for each in found.values() if not each.startswith("refused")] == []
     assert len(found) < 3
-    for path in set(paths) - set(found):
-        check_depths(compile_source(path.read_bytes(), str(path)))
 
 
 def test_awkward_sources_are_read_or_rejected_as_prism_does(real_ruby, tmp_path):

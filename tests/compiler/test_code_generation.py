@@ -117,6 +117,13 @@ def test_long_flat_chains_compile(start, link, end):
     assert len(compiled(start + link * 5000 + end).instructions) >= 10_000
 
 
+@pytest.mark.parametrize(("line", "name"), [("a /2", "opt_div"), ("a <<B", "opt_ltlt"), ("a<<a", "opt_ltlt")])
+def test_any_number_of_operators_may_look_like_the_start_of_a_literal(line, name):
+    iseq = compiled("a = 1\n" + f"{line}\np '{line}'\n" * 400)
+    assert names(iseq).count(name) == 400
+    assert {each.operand.data for each in iseq.instructions if each.name == "putstring"} == {line.encode()}
+
+
 def test_disassembly_lists_children_with_their_variables():
     listing = disassemble(compiled("def f(a)\n  g { a }\nend"))
     assert listing.split("\n\n")[2].splitlines() == [

@@ -2,7 +2,9 @@
 
 import contextlib
 import re
+from pathlib import Path
 
+import fuzzer
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -59,6 +61,9 @@ def test_the_place_is_where_parsing_failed_and_not_where_the_construct_began():
         ("p <<ABCD," + "<<A," * 300 + "1", "not supported"),
         ("(" * 20_000 + ")" * 20_000, "nesting deeper than 400 levels is not supported"),
         ("a" + " and a or b" * 1000, "nesting deeper than 400 levels is not supported"),
+        ("def f\n" + "return if a\n" * 600 + "ensure\n" + "b\n" * 600 + "end", "so long an ensure clause"),
+        ("def f" + " = a inI\n" * 3000, "unexpected 'inI'"),  # tree-sitter would take minutes to recover
+        ("1 +* 2", "unexpected end-of-input"),
         ("begin; ensure; " * 30 + "end; " * 30, "ensure clauses within one another are not supported"),
     ],
     ids=lambda text: text[:30],
@@ -100,3 +105,8 @@ def test_a_mutated_source_compiles_or_is_a_syntax_error(source, edits):
         source = source[:position] + added + source[position + removed :]
     with contextlib.suppress(RubySyntaxError):
         check_depths(compile_source(source, "mutant.rb"))
+
+
+def test_mutants_of_real_code_compile_or_are_refused():
+    outcomes = [fuzzer.survives(source) for source in fuzzer.mutants(Path(__file__).parent.parent / "cases", 1, 600)]
+    assert 50 < sum(outcomes) < 550

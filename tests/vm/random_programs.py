@@ -1,6 +1,6 @@
 """Random programs that tangle loops, blocks, jumps, rescue, ensure and assignments, and print the order of events.
 
-To compare many with CRuby:
+To compare many with CRuby, which itself crashes under a few seeds:
 
     python tests/vm/random_programs.py path/to/ruby SEED COUNT [OPTION OF evilpy run]...
 """

@@ -1,6 +1,8 @@
 """Run tree-sitter, and say where and why it gave up."""
 
 import re
+from collections.abc import Callable
+from time import thread_time
 
 import tree_sitter
 import tree_sitter_ruby
@@ -12,11 +14,38 @@ _RUBY = tree_sitter.Language(tree_sitter_ruby.language())
 _HEREDOC_WORDS = 700  # bytes on one line
 # tree-sitter hopes that `1 + *a` may yet become an assignment. In Ruby, one of these must be able to come next.
 _SEQUELS = [token + b" \\" for token in (b";", b"a", b")", b"]", b"}", b": ", b"|", b"{", b"when")]
+_PIECE = 512  # bytes
 _PARSER = tree_sitter.Parser(_RUBY)
 
 
 def syntax_tree(source: bytes) -> tree_sitter.Node:
     return _PARSER.parse(source).root_node
+
+
+def whole_tree(text: Text) -> tree_sitter.Node:
+    """Recovery from errors can take tree-sitter quadratic time, so it gets only so much for all readings of a text."""
+    if len(text.shown) <= _PIECE:
+        return syntax_tree(text.shown)
+    deadline = thread_time() + text.seconds_left
+    root = _parse_until(_PARSER, text.shown, lambda: thread_time() > deadline)
+    text.seconds_left = deadline - thread_time()
+    if text.seconds_left < 0:
+        if _first_failure(text.shown)[1] < len(text.shown):
+            raise explain_failure(text)
+        raise text.error(0, "source that takes so long to parse is not supported")
+    return root
+
+
+def _parse_until(parser: tree_sitter.Parser, source: bytes, is_enough: Callable[[], bool]) -> tree_sitter.Node:
+    """tree-sitter cannot be stopped, but it can be told that the text has ended."""
+
+    def read(offset: int, _: object) -> bytes:
+        piece = source[offset : offset + _PIECE]
+        if not is_enough():
+            return piece
+        return b"" if piece[:1].isascii() else piece[:4]  # it crashes if a character that it has seen begin is gone
+
+    return parser.parse(read).root_node
 
 
 def check_heredoc_words(text: Text) -> None:
@@ -64,6 +93,6 @@ def _first_failure(source: bytes) -> tuple[int, int]:
         elif message.startswith("resume"):
             failed = True
 
-    tree_sitter.Parser(_RUBY, logger=note).parse(source)
+    _parse_until(tree_sitter.Parser(_RUBY, logger=note), source, lambda: failed)
     *_, state, row, column = map(int, re.findall(r"\d+", last_step))
     return state, sum(len(line) + 1 for line in source.split(b"\n", row)[:row]) + column

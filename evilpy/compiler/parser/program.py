@@ -6,7 +6,7 @@ from evilpy.compiler.errors import RubySyntaxError
 from evilpy.compiler.iseq import LAST_MATCH, Iseq
 from evilpy.compiler.parser import assignments, calls, control, definitions, literals, names, patterns, strings
 from evilpy.compiler.parser.context import Misread, Parser, Syntax, parts, room_to_recurse
-from evilpy.compiler.parser.grammar import check_heredoc_words, explain_failure, syntax_tree
+from evilpy.compiler.parser.grammar import check_heredoc_words, explain_failure, whole_tree
 from evilpy.compiler.parser.repairs import mask_embedded_documents, repair, separate_all_operators
 from evilpy.compiler.parser.text import Text
 from evilpy.compiler.tree import Scope, Statements
@@ -29,7 +29,7 @@ def _settle(text: Text, name: str, around: Scope | None, core: bool) -> tuple[Sc
     if b"<<" in text.original:
         check_heredoc_words(text)
     for reading in range(1, _MAX_READINGS):
-        root = syntax_tree(text.shown)
+        root = whole_tree(text)
         scope = Scope("eval" if around else "top", name, text.first_line, around)
         try:
             _read_program(text, root, scope, core)

@@ -43,7 +43,8 @@ _SPACES = [
 _AFTER_STRING = rb"[\"'][ \t]*+(?:%|<<)(?=[^\s=])"
 # Patterns whose group is a line break that does not end the statement.
 _JOINS = [
-    rb"((?:#.*)?\n(?:[ \t]*#.*\n)*)[ \t]*(?:\|\||(?:and|or)(?![\w:?!]))",  # an operator that starts a line
+    # An operator that starts a line. The second branch only steps over comments, so that none is searched twice.
+    rb"((?:#.*+)?\n(?:[ \t]*+#.*+\n)*+)[ \t]*+(?:\|\||(?:and|or)(?![\w:?!]))|(?:\n[ \t]*+#.*+)++",
     rb"\bclass *<< *(\n)",
     rb"\bdef +[^\s(]+ *\([^()]*\) *(\n)\s*=(?!begin)",  # the = of an endless method on the next line
     rb"(?:\bin|=>) (?:\w+: [^\n,]*,\s*)*?\w+:[^\n,]*,( *\n)\s*\w+:",  # a hash pattern with no braces
@@ -96,7 +97,9 @@ def _mask_unknown_forms(text: Text, root: Syntax) -> None:
 
 
 def _space_out(text: Text, root: Syntax) -> None:
-    for found in _in_code(text, root, rb"->( *)[\w*&][^\n{}|]*?[=:][^\n{}|]*?(?= *\{| do\b)"):  # -> a = b { }
+    for found in _in_code(
+        text, root, rb"->( *)[\w*&][^\n{}|=:]{0,200}+[=:][^\n{}|]{0,200}?(?= *\{| do\b)"
+    ):  # -> a = b { }
         text.parenthesize(found.end(1), found.end())
     for pattern in _SPACES:
         for found in _in_code(text, root, pattern, at_end=True):
@@ -107,7 +110,8 @@ def _space_out(text: Text, root: Syntax) -> None:
             text.insert(found.end(), b" ")
     for pattern in _JOINS:
         for found in _in_code(text, root, pattern, at_end=True):
-            start = found.start(1)
+            if (start := found.start(1)) < 0:
+                continue
             leaf = root.descendant_for_byte_range(start, start + 1)
             is_comment = leaf is not None and leaf.type == "comment" and leaf.start_byte == start
             text.join_lines(start if is_comment else text.shown.index(b"\n", start), found.end(1))

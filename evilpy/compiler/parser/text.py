@@ -32,6 +32,7 @@ class Text:
         if not self.original.endswith(b"\n"):
             self.original += b"\n"
         self.assumed_locals: dict[int, bool] = {}  # by a name's original end: False once the guess proved wrong
+        self.seconds_left = 2 + len(source) / 50_000  # of CPU for tree-sitter, which reads 5 MB of sound text a second
         self.start_over()
         if _WIDE_START.match(source):
             raise self.error(0, "a file in UTF-16 or UTF-32 is not supported; save it as UTF-8")
