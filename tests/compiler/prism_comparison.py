@@ -138,7 +138,7 @@ def prism_outlines(ruby, paths):
 
 
 def difference(source, expected):
-    """None if we read `source` as Prism did and compile it, else how we differ. A refusal by name starts with "refused"."""
+    """None if `source` compiles and is read as Prism did, else how not. A refusal by name starts with "refused"."""
     try:
         ours = Counter(outline(source))
         check_depths(compile_source(source, ""))
