@@ -93,6 +93,6 @@ def start_eval(
     self = vm.env_self[ep] if self == Qundef else self
     scope = vm.env_block[ep], vm.env_me[ep], vm.env_defined_class[ep], cref or vm.env_cref[ep]
     vm.frame = Frame(code, vm.frame, self, code.padding.copy(), ep, *scope)
-    if any(name.isidentifier() or name == LAST_MATCH for name in code.iseq.locals):
+    if any(not name.startswith("%") for name in code.iseq.locals):
         vm.binding_ep[data] = capture(vm, vm.frame)
     return FRAME_PUSHED

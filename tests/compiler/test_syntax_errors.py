@@ -57,6 +57,7 @@ def test_the_place_is_where_parsing_failed_and_not_where_the_construct_began():
         ("[a b]", "unexpected 'b'"),
         ("# encoding: euc-jp\n1", "the source encoding euc-jp is not supported"),
         ("<<A\n#{<<B}\nB\nA\n", "not supported"),
+        ("def f\n  <<A\n#{<<B}\nB\nA\nend\n", "a heredoc that starts inside another literal is not supported"),
         ("<<" + "A" * 1019 + "\n", "not supported"),
         ("p <<ABCD," + "<<A," * 300 + "1", "not supported"),
         ("(" * 20_000 + ")" * 20_000, "nesting deeper than 400 levels is not supported"),

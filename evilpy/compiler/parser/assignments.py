@@ -2,7 +2,7 @@
 
 from evilpy.compiler.parser.context import Parser, Syntax, field, parts, reads
 from evilpy.compiler.parser.literals import element
-from evilpy.compiler.parser.names import KEYWORDS, is_constant, new_variable_name
+from evilpy.compiler.parser.names import KEYWORDS, is_constant, is_name, new_variable_name
 from evilpy.compiler.tree import (
     NIL,
     ArrayLiteral,
@@ -59,7 +59,7 @@ def target(parser: Parser, node: Syntax) -> Node:
             parser.fail(node, f"unexpected {'block' if result.block else 'keyword'} arg given in index assignment")
         case Call(receiver=None):
             parser.unexpected(node)
-        case Call(name=name) if kind == "call" and not name.isidentifier():
+        case Call(name=name) if kind == "call" and not is_name(name):
             parser.fail(node, "unexpected write target")
     return result
 

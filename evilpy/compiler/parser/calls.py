@@ -8,7 +8,7 @@ from evilpy.compiler.parser.context import MAX_NESTING, Misread, Parser, Syntax,
 from evilpy.compiler.parser.control import condition
 from evilpy.compiler.parser.definitions import block_scope
 from evilpy.compiler.parser.literals import NUMBERS, argument_list, is_command, number
-from evilpy.compiler.parser.names import KEYWORDS, NUMBERED, is_constant, note_name
+from evilpy.compiler.parser.names import KEYWORDS, NUMBERED, is_constant, is_name, note_name
 from evilpy.compiler.tree import (
     NIL,
     Assign,
@@ -188,7 +188,7 @@ def _with_named_captures(parser: Parser, call: Call) -> Node:
             found = re.findall(rb"\\.|\[(?:\\.|[^]\\])*\]|\(\?#[^)]*\)|\(\?[<']([^=!>'][^>']*)[>']" + comments, source)
         case _:
             return call
-    names = [name for name in dict.fromkeys(each.decode(errors="replace") for each in found) if name.isidentifier()]
+    names = [name for name in dict.fromkeys(each.decode(errors="replace") for each in found) if is_name(name)]
     names = [name for name in names if not is_constant(name) and (name not in KEYWORDS or parser.variable(name))]
     if not names:
         return call

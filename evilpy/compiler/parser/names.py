@@ -33,6 +33,11 @@ def note_name(parser: Parser, name: str) -> None:
         parser.need_last_match()
 
 
+def is_name(text: str) -> bool:
+    """Ruby takes every character beyond ASCII for a letter."""
+    return "".join(each if each.isascii() else "x" for each in text).isidentifier()
+
+
 def is_constant(name: str) -> bool:
     return name[0].istitle() and name[-1] not in "?!"
 

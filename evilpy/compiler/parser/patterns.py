@@ -5,7 +5,7 @@ import re
 from evilpy.compiler.iseq import Str, Sym
 from evilpy.compiler.parser.context import Parser, Syntax, field, parts, reads
 from evilpy.compiler.parser.control import condition
-from evilpy.compiler.parser.names import NUMBERED, is_constant, new_variable_name
+from evilpy.compiler.parser.names import NUMBERED, is_constant, is_name, new_variable_name
 from evilpy.compiler.parser.strings import quoted, symbol
 from evilpy.compiler.tree import (
     FALSE,
@@ -246,7 +246,7 @@ class _Matcher:
         for item, name, key in zip(items, keys, symbols, strict=True):
             tests.append(self.require(implied(table, "key?", key), "key not found: ", key, key=key, within=table))
             member, pattern = implied(table, "delete" if rest else "[]", key), item.child_by_field_name("value")
-            if pattern is None and (not name.isidentifier() or is_constant(name) or name in NUMBERED):
+            if pattern is None and (not is_name(name) or is_constant(name) or name in NUMBERED):
                 self.parser.fail(item, "key must be valid as local variables")
             tests.append(self.test(pattern, member) if pattern else self.bind(item, name, member))
         if rest is not None and rest.type == "hash_splat_parameter":

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from evilpy.compiler.parser.context import Syntax, parts
 from evilpy.compiler.parser.grammar import syntax_tree
+from evilpy.compiler.parser.literals import is_command
 from evilpy.compiler.parser.text import Text
 from evilpy.compiler.tree import Scope
 
@@ -58,10 +59,12 @@ def repair(text: Text, root: Syntax, scope: Scope) -> None:
         text.cut(end.start())  # NUL, Ctrl-D and Ctrl-Z end a program
     if not text.changed:
         _mask_unknown_forms(text, root)
-        _parenthesize_endless_commands(text, root)
+        _parenthesize_commands(text, root)
         _space_out(text, root)
     if not text.changed:
         _separate_operator(text, root, scope)
+    if not text.changed:
+        _refuse_nested_heredoc(text, root)
 
 
 def _in_code(text: Text, root: Syntax, pattern: bytes, at_end: bool = False) -> Iterator[re.Match[bytes]]:
@@ -104,6 +107,8 @@ def _space_out(text: Text, root: Syntax) -> None:
     for pattern in _SPACES:
         for found in _in_code(text, root, pattern, at_end=True):
             text.insert(found.end(), b" ")
+    for found in _in_code(text, root, rb"\w:(?=[ \t]*\n\s*(?:rescue|ensure|else|elsif|when)\b)"):  # command key:
+        text.insert(found.end(), b";")
     for found in re.finditer(_AFTER_STRING, text.shown):
         quote = root.descendant_for_byte_range(found.start(), found.start() + 1)
         if quote is not None and quote.prev_sibling is not None and quote.prev_sibling.type in _STRING_PARTS:
@@ -134,10 +139,27 @@ def mask_embedded_documents(text: Text, root: Syntax) -> None:
             return
 
 
-def _parenthesize_endless_commands(text: Text, root: Syntax) -> None:
-    """def name = command argument"""
-    header = rb"\bdef +[^\s(]+(?: *(\((?:[^()]|\([^()]*\))*\)) *| +)=\s*(?![=~>])"
-    for found in _in_code(text, root, header):
+def _refuse_nested_heredoc(text: Text, root: Syntax) -> None:
+    """tree-sitter looks for its body after the end of the outer one."""
+    for found in _in_code(text, root, rb"<<[-~\w'\"]"):
+        node = root.descendant_for_byte_range(found.start(), found.end())
+        around = node if node is not None and node.type == "heredoc_beginning" else None
+        while around is not None and around.type != "heredoc_body":
+            around = around.parent
+        if around is not None:
+            raise text.error(found.start(), "a heredoc that starts inside another literal is not supported")
+
+
+def _parenthesize_commands(text: Text, root: Syntax) -> None:
+    """A call without parentheses may stand in more places than tree-sitter knows."""
+    for found in _in_code(text, root, rb"\bend(?=\s*&?\.\w)"):  # command argument do ... end.name { }
+        block = root.descendant_for_byte_range(found.start() - 1, found.end())
+        call = block.parent if block is not None and block.type == "do_block" else None
+        if call is not None and is_command(call):
+            text.parenthesize(call.start_byte, call.end_byte)
+    endless_method = rb"\bdef +[^\s(]+(?: *\((?:[^()]|\([^()]*\))*\) *| +)=\s*(?![=~>])"
+    rescued_command = rb"(?<= )= *[\w.:]+[?!]? (?!rescue)[^\n=]{1,200} rescue +(?=[\w.]+[?!]? )"
+    for found in _in_code(text, root, endless_method + b"|" + rescued_command):
         body = _first_expression(text.shown, found.end())
         lists = [child for child in parts(body) if child.type == "argument_list"] if body else []
         if body and lists and lists[0].children[0].type != "(":
