@@ -23,6 +23,9 @@ page_entry = int_
 FIRST_PAGE_ADDRESS = PAGE_TABLE_ADDRESS + MAX_HEAP_BYTES // PAGE_SIZE * page_entry.sizeof()
 BLOCK_SIZES = (16, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048, 3072, 4096, 5456, 8192)
 
+# What a core method holds for an argument that was not passed. It is an unused immediate, since Qundef has other work.
+UNDEFINED = ruby26.Qundef + 0x20
+
 # 2.6 has no flags for Array#hash and Array#pack, so they follow its list.
 BASIC_OPERATORS = (*ruby26.BASIC_OPERATORS, "HASH", "PACK")
 

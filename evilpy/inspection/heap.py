@@ -52,12 +52,15 @@ class Heap(ABC):
 
     runtime: str  # names the subclass in a snapshot
     blind_spots = ""
+    own_undefs: tuple[int, ...] = ()  # words besides Qundef that stand for no value
 
     def __init__(self, memory: Memory, ruby: str, anchors: dict[str, int]) -> None:
         """`anchors` are the addresses that everything else is found from."""
         self.memory = memory
         self.ruby = ruby
         self.layout: ModuleType = versions.load(minor_version(ruby))
+        self.specials = {ruby26.Qfalse: ruby26.T_FALSE, ruby26.Qtrue: ruby26.T_TRUE, self.layout.Qnil: ruby26.T_NIL}
+        self.specials |= dict.fromkeys((self.layout.Qundef, *self.own_undefs), ruby26.T_UNDEF)
         self.anchors = anchors
         self.has_strings = True
         self.saved_roots: list[Root] | None = None
@@ -150,7 +153,7 @@ class Heap(ABC):
 
     def type_of(self, value: int) -> int:
         """The type code of any word: T_NONE for a free slot, NOT_A_SLOT for a wild one."""
-        if immediate := immediate_type(self.layout, value):
+        if immediate := immediate_type(self, value):
             return immediate
         return self.memory.word(value) & ruby26.T_MASK if self.slot_size_at(value) else NOT_A_SLOT
 
@@ -178,19 +181,14 @@ def minor_version(ruby: str) -> str:
     return ruby if ruby in versions.VERSIONS else ".".join(ruby.split(".")[:2])
 
 
-def immediate_type(layout: ModuleType, value: T) -> T:
+def immediate_type(heap: Heap, value: T) -> T:
     """The type code of a value that lives in its word, or 0."""
     code: T = (value & ruby26.FIXNUM_FLAG) * ruby26.T_FIXNUM
     code += (value & ruby26.FLONUM_MASK == ruby26.FLONUM_FLAG) * ruby26.T_FLOAT
     code += (value & 0xFF == ruby26.SYMBOL_FLAG) * ruby26.T_SYMBOL
-    for special, type_code in _specials(layout):
+    for special, type_code in heap.specials.items():
         code += (value == special) * type_code
     return code
-
-
-def _specials(layout: ModuleType) -> Iterable[tuple[int, int]]:
-    words = (ruby26.Qfalse, ruby26.Qtrue, layout.Qnil, layout.Qundef)
-    return zip(words, (ruby26.T_FALSE, ruby26.T_TRUE, ruby26.T_NIL, ruby26.T_UNDEF), strict=True)
 
 
 def signed(word: int) -> int:

@@ -145,7 +145,7 @@ class SlotTable(ObjectTable):
 
     def types_of(self, values: Column) -> Column:
         """Unlike Heap.type_of, this does not tell a free slot from a wild word."""
-        types = immediate_type(self.heap.layout, values)
+        types = immediate_type(self.heap, values)
         addresses = np.flatnonzero(types == 0)
         rows = self.rows_of(values[addresses])
         types[addresses] = np.where(rows >= 0, column(self.type[rows]), NOT_A_SLOT)

@@ -86,6 +86,12 @@ def test_a_sound_heap_has_no_problems_before_or_after_a_collection(live):
     assert heap.check() == []
 
 
+def test_an_argument_that_was_not_passed_is_no_problem(live):
+    heap = live(WORLD + '[1].grep_v(String).product([[1]]) {}; "aa".gsub("a") { 1 }')
+    poke(heap, locate(heap, "LIST", "[3]")[0], evilvm.UNDEFINED)
+    assert heap.check() == heap.check([heap.resolve("LIST")]) == []
+
+
 def test_a_longer_cycle_is_blamed_on_its_members_and_chain_ends(live):
     heap = live(WORLD)
     poke(heap, heap.resolve("Animal") + offsetof(ruby26.RClass, "super"), heap.resolve("Dog"))

@@ -15,10 +15,8 @@ from evilpy.model.hierarchy import obj_class
 from evilpy.vm import conversions
 from evilpy.vm.builtins import PRIMITIVES, ArrayValue, Builtin, HashValue, Int, Mutable, StringValue, primitive
 from evilpy.vm.machine import Machine
-from structs.ruby26 import T_ARRAY, T_HASH, T_STRING, Qnil, Qundef
-
-# What stands for "not passed". Qundef itself cannot, since it also means FRAME_PUSHED; this is an unused immediate.
-UNDEFINED = Qundef + 0x20
+from structs.evilvm import UNDEFINED
+from structs.ruby26 import T_ARRAY, T_HASH, T_STRING, Qnil
 
 
 def raise_(vm: Machine, klass: Value, message: str, fields: HashValue | None = None) -> NoReturn:

@@ -49,6 +49,7 @@ def first_slot(page: int) -> int:
 
 class VMHeap(Heap):
     runtime = "vm"
+    own_undefs = (evilvm.UNDEFINED,)
     host = Host()
 
     def slot_struct(self, flags: int) -> Struct:
