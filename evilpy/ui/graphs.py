@@ -13,7 +13,7 @@ MOST_SLOTS = 8
 # These lead to all of the core library, so they are named and not entered.
 NOT_ENTERED = ("T_CLASS", "T_MODULE", "T_ICLASS", "T_SYMBOL", "T_NONE")
 MACHINERY = ("#<iseq", "#<cref", "#<method entry")
-CONTENT_BLOCKS = ("elements", "ivars", "pairs", "members", "locals")
+CONTENT_BLOCKS = ("elements", "ivars", "pairs", "members", "locals", "references")
 
 
 @dataclass

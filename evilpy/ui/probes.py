@@ -63,13 +63,13 @@ def _all_classes(machine: Machine) -> Iterator[Value]:
 
 
 def serials(vm: VM, value: int | None, limit: int) -> Serials:
+    chain = None if value is None else vm.inspector.chain(value)
     with vm.looking() as machine:
-        if value is None:
+        if chain is None:
             stamps = [(machine.ext_class_serial[ext_of(machine, klass)], klass) for klass in _all_classes(machine)]
             newest = sorted(stamps, reverse=True)[:limit]
             found, count = [Serial(klass, _summary(vm, klass).label, serial) for serial, klass in newest], len(stamps)
         else:
-            chain = vm.inspector.chain(value)
             links = [link for link in chain.instance_links or chain.links if link.kind != "include"]
             found, count = [Serial(link.address, link.name, link.serial or 0) for link in links[:limit]], len(links)
         counters = machine.vm_class_serial[STATE], machine.vm_global_constant_state[STATE]

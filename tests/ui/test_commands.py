@@ -97,7 +97,9 @@ def test_a_saved_heap_answers_as_the_program_did(evilpy, as_json):
     evilpy("snapshot", "app.rb", "-o", "app.snapshot")
     evilpy("export", "app.rb", "-o", "app.json.gz")
     assert as_json("why", "app.snapshot", "--class", "Dog")["holders"][0]["pattern"] == "$kennel[:row][*]"
-    assert as_json("census", "app.json.gz")["classes"]["Dog"]["count"] == 2
+    dogs = as_json("instances", "app.json.gz", "Dog")
+    assert dogs["count"] == 2
+    assert '"Rex"' in evilpy("graph", "app.json.gz", hex(dogs["examples"][0]["address"])).stdout
 
 
 def test_a_pipe_may_hold_a_program_or_a_dump(evilpy, as_json):

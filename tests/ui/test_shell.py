@@ -46,6 +46,7 @@ def test_gets_reads_the_next_line_of_the_pipe(shell):
         ("layout 'RString", "no closing quotation"),
         ("diff 7", "there is no snapshot 7"),
         ("attach missing", "no such file"),
+        ("serials 0x28", "error: 0x28 is not the address of a slot"),
         ("scope 2", "takes a Binding or a Proc"),
         ("set-class kept String", "\nincompatible internal types"),
         ("continue", "nothing is paused"),

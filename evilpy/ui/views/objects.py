@@ -26,7 +26,11 @@ def _shown_bytes(row: Row) -> tuple[int, bytes]:
 def _byte_lines(offset: int, raw: bytes, hue: str, description: list[Cell]) -> Iterator[list[Cell]]:
     for start in range(0, min(len(raw), MOST_LINES_OF_BYTES * WORD) or 1, WORD):
         cells = description if start == 0 else ["", "", ""]
-        yield [dim(f"+{offset + start}"), Span(raw[start : start + WORD].hex(" "), hue, boxed=True), *cells]
+        yield [
+            dim(f"+{offset + start}" if raw else ""),
+            Span(raw[start : start + WORD].hex(" "), hue, boxed=True),
+            *cells,
+        ]
     if len(raw) > MOST_LINES_OF_BYTES * WORD:
         yield ["", dim("…"), "", "", ""]
 
@@ -104,7 +108,7 @@ def _bits(row: Row) -> Section:
 def _block(block: Block, is_slot: bool) -> Document:
     place = f" at {block.address:#x}" if block.address else ""
     arms = [f"live arm {union}.{arm}" for union, arm in list(block.arms.items())[-1:]]  # the innermost names the rest
-    details = [f"{block.c_type}{place}", counted(block.size, "byte"), *arms]
+    details = [f"{block.c_type}{place}", counted(block.size, "byte") if block.size else "", *arms]
     if block.pointer and block.pointer != block.name:
         details.append(f"from {block.pointer}")
     table = Table("><<?<", list(_field_lines(block, is_slot)))

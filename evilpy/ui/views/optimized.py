@@ -42,7 +42,7 @@ def _unit(unit: Compilation) -> Section:
     if len(stages) > 1:
         parts.append(Section(strong("As translated"), _code(stages[0][1])))
         parts += [Section(strong(f"After {name}"), _changed(old, new)) for (_, old), (name, new) in pairwise(stages)]
-        parts.append(Section(strong("In the end"), _code(stages[-1][1])))
+        parts.append(Section(strong("In the end"), _code(stages[-1][1]), folded=True))
     elif stages:
         parts += _code(stages[0][1])
     if unit.machine_code:

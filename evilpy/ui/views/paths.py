@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from evilpy.inspection.results import Holder, Holders, Path, Referrers, Retained, Step
-from evilpy.ui.document import Cell, Document, Figure, Line, Section, Span, Table, dim, more, notes, strong
+from evilpy.ui.document import Cell, Document, Figure, Line, Section, Span, Table, dim, more, notes, shortened, strong
 from evilpy.ui.figures.graph import object_graph
 from evilpy.ui.figures.hues import type_hue
 from evilpy.ui.graphs import Graph, Node
 from evilpy.ui.views.common import amount, compose, heading, label, tallies
+
+LONGEST_LEAF = 44
 
 
 def _edge(step: Step) -> Cell:
@@ -62,10 +64,10 @@ def _branches(graph: Graph, node: Node, stem: str, seen: set[int]) -> Iterator[L
         start: list[str | Span] = [dim(stem + ("└─ " if is_last else "├─ ")), f"{slot.name} "]
         child = graph.nodes[slot.node] if slot.node is not None else None
         if slot.node is None or child is None:
-            yield Line([*start, dim("= "), slot.text])
+            yield Line([*start, dim("= "), shortened(slot.text, LONGEST_LEAF)])
             continue
         again = dim("  (shown already)" if slot.node in seen else "")
-        yield Line([*start, dim("→ "), Span(child.label, type_hue(child.type)), again])
+        yield Line([*start, dim("→ "), Span(shortened(child.label, LONGEST_LEAF), type_hue(child.type)), again])
         if slot.node not in seen:
             seen.add(slot.node)
             yield from _branches(graph, child, stem + ("   " if is_last else "│  "), seen)
