@@ -27,6 +27,7 @@ def install(extra: str) -> None:
     pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--editable", f".{extra}"]
     if subprocess.call(pip, cwd=ROOT, stdout=sys.stderr):
         sys.exit("The installation failed; pip's message is above.")
+    subprocess.call([PYTHON, "-m", "compileall", "-q", "evilpy", "structs"], cwd=ROOT)  # pip skips editable sources
     stamp.write_bytes(wanted)
 
 

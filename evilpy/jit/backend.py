@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable, Mapping
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -13,12 +13,17 @@ _library_numbers = itertools.count()
 
 
 @cache
-def _machine() -> Any:
+def host() -> tuple[str, str, object]:
+    """All that object code depends on besides its text."""
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    features = llvm.get_host_cpu_features().flatten()
-    target = llvm.Target.from_default_triple()
-    return target.create_target_machine(llvm.get_host_cpu_name(), features, opt=2, jit=True)
+    return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten(), llvm.llvm_version_info
+
+
+@cache
+def _machine() -> Any:
+    processor, features, _ = host()
+    return llvm.Target.from_default_triple().create_target_machine(processor, features, opt=2, jit=True)
 
 
 @cache
@@ -39,7 +44,6 @@ def _optimized(text: str) -> Any:
     return module
 
 
-@lru_cache(maxsize=256)  # the text of a kernel is the same in each VM
 def object_code(text: str) -> bytes:
     code: bytes = _machine().emit_object(_optimized(text))
     return code
@@ -50,9 +54,11 @@ def assembly(text: str) -> str:
     return listing
 
 
-def load(text: str, imports: Mapping[str, int], exports: Iterable[str]) -> Any:
+def load(objects: Iterable[bytes], imports: Mapping[str, int], exports: Iterable[str]) -> Any:
     """Gives addresses by name, which last as long as the result does. The C library's functions need no import."""
-    builder = llvm.JITLibraryBuilder().add_object_img(object_code(text)).add_current_process()
+    builder = llvm.JITLibraryBuilder().add_current_process()
+    for code in objects:
+        builder.add_object_img(code)
     for name, address in imports.items():
         builder.import_symbol(name, address)
     for name in exports:

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from evilpy.jit.tiers import Jit
 
 CELLS_SIZE = 1 << 26
-COLLECTOR_INLINE_LIMIT = 250
+ENTRY_POINTS = ["enter", "interpret", "run_kernel", "to_python", "to_c"]
 PASSES = {"placing version guards": place_version_guards, "removing dead code": remove_dead_code}
 TOLERANT = 2  # the blame at which an instruction gets a slow path in place of its exits
 
@@ -52,12 +52,12 @@ class Compiler:
         self._tables: dict[Unit, list[tuple[int, int]]] = {}
         self._spare_tables: list[int] = []
         base = self.cells.base
-        self.symbols = {"cells": base, "heap_base": base + HEAP_BASE, "scratch_base": base + SCRATCH_BASE}
-        self._libraries: list[Any] = []
-        self._load(TRAMPOLINES, ["cells"], ["enter", "interpret", "to_python", "to_c"])
-        self.runtime = Runtime(self, self.symbols["enter"])
-        self._kernel_libraries = {False: KernelLibrary(vm, self.cells, ""), True: KernelLibrary(vm, self.cells, "!")}
-        self._collector_kernels: dict[Routine, Callable[[], int]] = {}
+        self._symbols = {"cells": base, "heap_base": base + HEAP_BASE, "scratch_base": base + SCRATCH_BASE}
+        self._libraries: dict[bool, KernelLibrary] = {}
+        self.kernels.load([Routine("trampolines", code=TRAMPOLINES)], ENTRY_POINTS)
+        self._symbols = dict(self.kernels.symbols)
+        self.runtime = Runtime(self, self._symbols["enter"])
+        self._run_kernel = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)(self._symbols["run_kernel"])
         self._point_numbers = itertools.count(1)
         self._dropped: list[Unit] = []
         self.blame: Counter[tuple[object, ...]] = Counter()
@@ -66,7 +66,9 @@ class Compiler:
     @property
     def kernels(self) -> KernelLibrary:
         """Once the heap may be unsound, kernels verify what they read."""
-        return self._kernel_libraries[self.vm.tampered]
+        if self.vm.tampered not in self._libraries:
+            self._libraries[self.vm.tampered] = KernelLibrary(self.vm, self.cells, self._symbols)
+        return self._libraries[self.vm.tampered]
 
     # What the translator asks
 
@@ -88,7 +90,7 @@ class Compiler:
         target.cref = cref or target.cref
         if not target.cell:
             target.cell = self._allocate(WORD)
-            self.cell_words[target.cell] = target.unit.address if target.unit else self.symbols["interpret"]
+            self.cell_words[target.cell] = target.unit.address if target.unit else self._symbols["interpret"]
         return target
 
     def new_table(self, unit: Unit, size: int) -> int:
@@ -125,10 +127,11 @@ class Compiler:
             self.runtime.points[unit.points[-1]] = unit, point
             return unit.points[-1]
 
-        self._load_kernels([node.data for node in function.nodes() if node.op == "kernel"])
+        self.kernels.link([node.data.name for node in function.nodes() if node.op == "kernel"])
         module = ModuleText()
         FunctionText(module, function, "unit", unit.size, register)
-        unit.library = backend.load(str(module), self._addresses(module.imports), ["unit"])
+        imports = {name: self.kernels.symbols[name] for name in module.declarations.keys() & self.kernels.symbols.keys()}
+        unit.library = backend.load([backend.object_code(str(module))], imports, ["unit"])
         unit.address = unit.library["unit"]
         target.unit = unit
         if target.cell:
@@ -142,31 +145,10 @@ class Compiler:
         if self.jit.report.keeps_listings:
             record.stages[stage] = listing(function)
 
-    def _load_kernels(self, wanted: list[Routine]) -> None:
-        module, routines = ModuleText(), {}
-        while wanted:
-            routine = wanted.pop()
-            if routine.name not in self.symbols and routine.name not in routines and routine.function:
-                routines[routine.name] = FunctionText(module, routine.function, routine.name)
-                wanted += (node.data for node in routine.function.nodes() if node.op == "kernel")
-        if routines:
-            self._load(str(module), module.imports, list(routines))
-
-    def _addresses(self, names: list[str]) -> dict[str, int]:
-        return {name: self.symbols[name] for name in names if name in self.symbols}
-
-    def _load(self, text: str, imports: list[str], exports: list[str]) -> None:
-        self._libraries.append(backend.load(text, self._addresses(imports), exports))
-        self.symbols |= {name: self._libraries[-1][name] for name in exports}
-
     def run_collector_kernel(self, kernel: Callable[[Heap], Any]) -> None:
-        routine = self.kernels.routine(kernel, COLLECTOR_INLINE_LIMIT)
-        if routine not in self._collector_kernels:
-            module = ModuleText()
-            self._load_kernels([routine])
-            self._load(module.entry_to(routine), [routine.name], [f"{routine.name}.entry"])
-            self._collector_kernels[routine] = ctypes.CFUNCTYPE(ctypes.c_int64)(self.symbols[f"{routine.name}.entry"])
-        if not self._collector_kernels[routine]():
+        name = self.kernels.routine(kernel).name
+        self.kernels.link([name])
+        if not self._run_kernel(self.kernels.symbols[name]):
             table = self.vm.vm_generic_iv_tbl[STATE]
             raise Corruption(STATE, "generic_iv_tbl", table, "which the collector cannot read")
 
@@ -178,7 +160,7 @@ class Compiler:
         if target.unit is unit:
             target.unit = None
             if target.cell:
-                self.cell_words[target.cell] = self.symbols["interpret"]
+                self.cell_words[target.cell] = self._symbols["interpret"]
             for table, size in itertools.chain.from_iterable(self._tables.values()):
                 self.cells.bytes[table : table + size] = bytes(size)
             self._dropped.append(unit)

@@ -19,11 +19,9 @@ from evilpy.jit.arithmetic import as_bool, as_double, as_int
 from evilpy.jit.builder import ANYTHING, Builder, Path, Unreachable, differences
 from evilpy.jit.intrinsics import INTRINSICS, Unboxed
 from evilpy.jit.ir import BOOL, DOUBLE, INT, VOID, Node
-from evilpy.jit.kernel_library import Kernel, KernelLibrary, Routine, syntax_of
+from evilpy.jit.kernel_library import Kernel, KernelLibrary, Routine, signature_of, syntax_of
 
 NONE = ast.Constant(None)  # Python's None as a value, since None in a variable's slot means that it has none
-# Machine code stops this far short of the heap's limit, so that Python has room to take over its frames.
-RESERVE = 1 << 18
 MOST_UNROLLED = 4
 
 
@@ -53,7 +51,7 @@ class Inliner:
     def call(self, kernel: Kernel, *arguments: Any) -> Any:
         """The arguments leave out the heap."""
         values = [self.builder.const(value) if isinstance(value, int) else value for value in arguments]
-        takes_heap = len(syntax_of(kernel).args.args) > len(values)
+        takes_heap = kernel.__code__.co_argcount > len(values)
         return self.apply(kernel, [self.library.vm] * takes_heap + values)
 
     def apply(self, function: Any, arguments: list[Any]) -> Any:
@@ -62,35 +60,35 @@ class Inliner:
             return result
         if function not in KERNELS:
             self.builder.give_up("kernel")
-        routine = self.library.routine(function, self.limit)
-        self.facts.is_recursive |= routine.function is None
+        routine, types = self.library.routine(function), signature_of(function)[0]
+        self.facts.is_recursive |= not routine.code
         key = ANYTHING, function, *arguments
         if key in self.builder.path.memory:
             return self.builder.path.memory[key]
-        is_plain = len(arguments) == len(routine.types) and all(
+        is_plain = len(arguments) == len(types) and all(
             not type_ or isinstance(value, Node | Unboxed)
-            for type_, value in zip(routine.types, arguments, strict=True)
+            for type_, value in zip(types, arguments, strict=True)
         )
         if is_plain and routine.size > self.limit:
-            result = self._call_out(routine, arguments)
+            result = self._call_out(routine, *signature_of(function), arguments)
         else:
             result = self.inline(function, arguments)
         if not routine.stored:
             self.builder.path.memory[key] = result
         return result
 
-    def _call_out(self, routine: Routine, arguments: list[Any]) -> Any:
+    def _call_out(self, routine: Routine, types: list[str | None], gives: str, arguments: list[Any]) -> Any:
         builder = self.builder
-        pairs = zip(routine.types, arguments, strict=True)
+        pairs = zip(types, arguments, strict=True)
         values = [self.convert(value, type_) for type_, value in pairs if type_]
-        type_ = INT if routine.result == VOID else routine.result
+        type_ = INT if gives == VOID else gives
         result = builder.emit("kernel", f"{{{type_}, i1}}" if routine.can_fail else type_, *values, data=routine)
         if routine.stored:
             builder.forget(routine.stored)
         if routine.can_fail:
             builder.guard(builder.emit("extractvalue", BOOL, result, data=1), "kernel")
             result = builder.emit("extractvalue", type_, result, data=0)
-        return NONE if routine.result == VOID else result
+        return NONE if gives == VOID else result
 
     def inline(
         self,
@@ -354,8 +352,11 @@ class Body:
             case ast.Constant(constant):
                 return inliner.lift(constant)
             case ast.Attribute(holder, name) if not isinstance(owner := self.value(holder), Node):
-                is_limit = owner is inliner.library.vm and name == "limit"
-                return inliner.lift(getattr(owner, name) - RESERVE if is_limit else getattr(owner, name))
+                attribute = getattr(owner, name)
+                if owner is not inliner.library.vm or isinstance(attribute, memoryview) or callable(attribute):
+                    return inliner.lift(attribute)
+                if name in inliner.library.constants:
+                    return inliner.lift(inliner.library.constants[name])
             case ast.Subscript(holder, index):
                 return self.element(self.value(holder), self.number(index))
             case ast.BinOp(ast.BinOp(left, ast.BitAnd(), right), ast.BitAnd(), ast.Name("FIXNUM_FLAG")):
@@ -463,10 +464,9 @@ class Body:
         return arithmetic.compare(builder, relation, self.inliner.node(left), self.inliner.node(right))
 
 
-def translate_alone(
-    builder: Builder, library: KernelLibrary, kernel: Kernel, types: list[str | None], limit: int
-) -> Facts:
-    inliner, result = Inliner(builder, library, limit), builder.function.result
+def translate_alone(builder: Builder, library: KernelLibrary, kernel: Kernel, limit: int) -> Facts:
+    types, result = signature_of(kernel)
+    inliner = Inliner(builder, library, limit)
 
     def finish(value: Any) -> NoReturn:
         builder.emit("return", VOID, builder.const(0) if result == VOID else inliner.convert(value, result))

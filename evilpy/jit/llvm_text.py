@@ -14,7 +14,6 @@ from typing import Any
 from evilpy.heap.heap import WORD
 from evilpy.heap.values import signed
 from evilpy.jit.ir import BOOL, DOUBLE, INT, VOID, Block, Function, Node, Way
-from evilpy.jit.kernel_library import Routine
 from evilpy.jit.shadow_stack import C_STACK_LIMIT, FULL, HANDED_OVER
 from structs.ruby26 import Qundef
 
@@ -46,18 +45,6 @@ class ModuleText:
             values = ", ".join(f"{type_} {_literal(item, type_)}" for item in items)
             self.definitions.append(f"{self.tables[items]} = private constant [{len(items)} x {type_}] [{values}]")
         return self.tables[items]
-
-    def entry_to(self, routine: Routine) -> str:
-        """For Python to call a kernel that takes and gives nothing. It says whether the kernel got through."""
-        callee = self.declare(routine.name, "{i64, i1}" if routine.can_fail else INT, [])
-        test = "extractvalue {i64, i1} %result, 1" if routine.can_fail else "icmp eq i64 %result, 0"
-        body = f"%result = call {callee}()\n%is_done = {test}\n%answer = zext i1 %is_done to i64\nret i64 %answer"
-        self.definitions.append(f'define i64 @"{routine.name}.entry"() {{\n{body}\n}}')
-        return str(self)
-
-    @property
-    def imports(self) -> list[str]:
-        return [symbol for symbol in self.declarations if symbol not in self.defined and not symbol.startswith("llvm.")]
 
     def __str__(self) -> str:
         declarations = (text for symbol, text in self.declarations.items() if symbol not in self.defined)

@@ -61,6 +61,7 @@ class Site:
 class Profile:
     def __init__(self, iseq: Iseq) -> None:
         self.sites: dict[int, Site] = {}
+        self.has_unit = False
         self.flow: Any = None  # made when the code is first translated
         # Whether a frame at instruction 0 has just begun.
         self.starts_once = not any(name in BRANCHES and operand == 0 for name, operand, _ in iseq.instructions)

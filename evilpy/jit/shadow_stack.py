@@ -49,6 +49,13 @@ define i64 @enter(ptr %unit, ptr %frame) {{
   ret i64 %value
 }}
 
+define i64 @run_kernel(ptr %kernel) {{
+  %pair = call {{i64, i1}} %kernel()
+  %got_through = extractvalue {{i64, i1}} %pair, 1
+  %answer = zext i1 %got_through to i64
+  ret i64 %answer
+}}
+
 ; Python answers through memory, since ctypes returns nothing sound from a callback that an exception has ended.
 define i64 @to_python(ptr %top) noinline {{
   {_NOTE_TOP}

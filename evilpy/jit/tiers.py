@@ -29,8 +29,9 @@ if TYPE_CHECKING:
 
 # Heat is a call or a turn of a loop, in the interpreter.
 WARM = 40  # below this, code is not even looked at
+STRIDE = 7  # code that has no unit yet is looked at this seldom
 HOT = 300
-WORTH_LOADING_LLVM = 6_000  # in all
+WORTH_LOADING_LLVM = 5_000  # in all
 PATIENCE = 40  # exits before a unit is made again
 LONGEST_ISEQ = 5_000
 MOST_VERSIONS = 8  # of one method, for different classes of self
@@ -73,7 +74,11 @@ class Jit:
             return None
         key = self._key(frame)
         target = self.targets.get(key) or self.target(key)
-        unit = target.unit or self.warm(target, frame, self._urgency(target, frame))
+        unit, code = target.unit, frame.code
+        if not unit:
+            stride = 1 if code.profile.has_unit or self.is_eager else STRIDE
+            code.heat = vm.hot_threshold + 1 - stride
+            unit = self.warm(target, frame, self._urgency(target, frame) * stride, stride)
         return self.compiler.runtime.enter(unit, frame) if unit and self.compiler else None
 
     def _key(self, frame: Frame) -> Key:
@@ -132,8 +137,8 @@ class Jit:
             self.targets[key] = Target(key, name, threshold=0 if self.is_eager else HOT)
         return self.targets[key]
 
-    def warm(self, target: Target, frame: Frame, heat: float) -> Unit | None:
-        self._heat += 1
+    def warm(self, target: Target, frame: Frame, heat: float, count: int = 1) -> Unit | None:
+        self._heat += count
         target.heat += heat
         if target.heat < target.threshold or not (
             self._heat > WORTH_LOADING_LLVM or self.is_eager or self.compiler or self.report.keeps_listings
@@ -144,6 +149,7 @@ class Jit:
             from evilpy.jit.roots import Unsettled
 
             try:
+                frame.code.profile.has_unit, frame.code.heat = True, WARM
                 return compiler.compile(target, frame)
             except Exception as error:  # the interpreter can always go on, and meets a broken heap in its own place
                 is_expected = self.vm.tampered or isinstance(error, Raise | Unsettled | MemoryError)

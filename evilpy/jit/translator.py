@@ -16,6 +16,7 @@ from evilpy.heap.values import has_type, is_immediate
 from evilpy.jit.builder import Builder, Path, Unreachable
 from evilpy.jit.folding import Tag
 from evilpy.jit.ir import BOOL, DOUBLE, INT, VOID, Field, Function, Node, Version, Way
+from evilpy.jit.kernel_library import INLINE_LIMIT
 from evilpy.jit.kernels import Inliner
 from evilpy.jit.profile import BOXED, Site, kind_of
 from evilpy.jit.snapshots import LOCALS, Activation, Exit, Operand, Snapshot, Virtual
@@ -39,7 +40,6 @@ if TYPE_CHECKING:
     from evilpy.heap.memory import Column
     from evilpy.jit.compiler import Compiler
 
-KERNEL_INLINE_LIMIT = 36
 OBJECT = Tag(IMMEDIATE_MASK, 0)
 
 
@@ -57,7 +57,7 @@ class Translator(Builder):
         self.unit = unit
         self.plan = unit.target.plan
         self.must_restart = False
-        self.kernels = Inliner(self, compiler.kernels, KERNEL_INLINE_LIMIT)
+        self.kernels = Inliner(self, compiler.kernels, INLINE_LIMIT)
         self.pc = 0
         self.instruction_count = 0
         self.way_count = 0

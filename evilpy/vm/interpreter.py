@@ -69,6 +69,7 @@ def _dispatch(vm: Machine, base: Frame, floor: int, signal: int | None) -> None:
         if signal == ENTERED:
             code.heat += 1
             if code.heat > vm.hot_threshold:
+                del vm.handles[floor:]
                 signal = vm.run_optimized(frame)
                 if signal:
                     continue

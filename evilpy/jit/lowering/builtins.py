@@ -115,7 +115,7 @@ def _is_better_called(t: Translator, body: Builtin, words: list[Any]) -> bool:
         return False
     if words and (isinstance(words[0], Unboxed) or t.kind(words[0]) & ~BOXED in (t.vm.cInteger, t.vm.cFloat)):
         return False
-    return t.compiler.kernels.routine(body.function, t.kernels.limit).size > LARGEST_INLINED
+    return t.compiler.kernels.routine(body.function).size > LARGEST_INLINED
 
 
 def _argument(t: Translator, function: Any, name: str, word: Any) -> Any:

@@ -15,6 +15,9 @@ from evilpy.jit.translator import Translator
 from evilpy.vm.code import INSTRUCTIONS
 from evilpy.vm.instructions import stack
 
+SHORT_DETOUR = 12
+CHEAP = frozenset("getlocal setlocal putnil putself putobject pop dup getinstancevariable opt_plus opt_minus".split())
+
 
 def _shuffle(t: Translator, operand: Any) -> None:
     """The interpreter's own handler moves nodes as well as it moves values."""
@@ -41,7 +44,7 @@ def branch(t: Translator, target: int) -> None:
     if name == "branchunless":
         condition = t.negate(condition)
     is_one_sided = profile.taken in (0, profile.count) and not t.compiler.is_eager and not t.fallback
-    if t.outcome(condition) is None and is_one_sided and not _ends_loop(t, target):
+    if t.outcome(condition) is None and is_one_sided and not _is_worth_keeping(t, target):
         if not profile.count:
             t.leave("cold")
         t.guard(condition if profile.taken else t.negate(condition), "cold")
@@ -56,9 +59,22 @@ def branch(t: Translator, target: int) -> None:
     t.path, t.pc = not_taken, pc
 
 
-def _ends_loop(t: Translator, target: int) -> bool:
-    """A loop that was hot before it first ended will end. What follows it in the same frame may still be cold."""
-    return target <= t.pc and t.profile.taken > 0
+def _is_worth_keeping(t: Translator, target: int) -> bool:
+    """A hot loop will end, and a few steps that call nothing cost less now than another version of the unit later."""
+    if target <= t.pc and t.profile.taken:
+        return True
+    if not t.profile.count:
+        return False
+    start = t.pc + 1 if t.profile.taken else target
+    for pc, (name, _, _) in enumerate(t.activation.code.iseq.instructions[start : start + SHORT_DETOUR], start):
+        site = t.activation.code.profile.sites.get(pc)
+        if site and site.count:
+            return True
+        if name in ("leave", "jump", "throw"):
+            return True
+        if name not in CHEAP:
+            break
+    return False
 
 
 @lowers()

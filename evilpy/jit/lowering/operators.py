@@ -40,6 +40,8 @@ def is_intact(t: Translator, site: OperatorSite, *class_names: str) -> bool:
 def operator(t: Translator, site: OperatorSite) -> None:
     left = t.top(site.argc + 1)[0]
     kinds = receiver_kinds(t, left)
+    if not kinds and site.argc == 1 and site.info.name in "+-" and t.kind(t.row[-1]) == t.vm.cInteger:
+        kinds = [t.vm.cInteger]  # a counter that has not counted yet
     if len(kinds) > MOST_KINDS:
         send(t, site)
     else:
