@@ -51,9 +51,9 @@ def new_machine(limit: int = DEFAULT_LIMIT) -> Machine:
             namespace = open_module(vm, Body("class", outer, None, [])) if outer else vm.cObject
             const_store(vm, namespace, vm.intern(name), Qundef, new_text(vm, str(library)))
     load_features(vm, *(f"{folder}/{feature}" for folder, features in _listed("FEATURES") for feature in features))
-    for name, entry in const_entries(vm, vm.cObject).items():
+    for id_, entry in const_entries(vm, vm.cObject).items():
         if is_module(vm, vm.const_value[entry]):
-            vm.core_classes[vm.id_name(name)] = vm.const_value[entry]
+            vm.core_classes[vm.id_name(id_)] = vm.const_value[entry]
     vm.no_memory_error = pin(vm, new_object(vm, T_OBJECT, vm.core_class("NoMemoryError")))
     ivar_set(vm, vm.no_memory_error, vm.intern("mesg"), new_text(vm, "failed to allocate memory"))
     vm.operators = OperatorWatch(vm)

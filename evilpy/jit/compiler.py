@@ -130,7 +130,9 @@ class Compiler:
         self.kernels.link([node.data.name for node in function.nodes() if node.op == "kernel"])
         module = ModuleText()
         FunctionText(module, function, "unit", unit.size, register)
-        imports = {name: self.kernels.symbols[name] for name in module.declarations.keys() & self.kernels.symbols.keys()}
+        imports = {
+            name: self.kernels.symbols[name] for name in module.declarations.keys() & self.kernels.symbols.keys()
+        }
         unit.library = backend.load([backend.object_code(str(module))], imports, ["unit"])
         unit.address = unit.library["unit"]
         target.unit = unit

@@ -127,7 +127,7 @@ def go_to(t: Translator, target: int) -> None:
 
 
 def _open_loop(t: Translator, pc: int, assigned: set[int]) -> None:
-    """Assumes that a fixnum stays a fixnum and a Float a Float. The back edge checks that, and all else assumed here."""
+    """Assumes that fixnums and Floats stay so. The back edge checks that, and all else that is assumed here."""
     activation, key = t.activation, (*t.activation.key, pc)
     t.begin(pc)
     t.without_dead(t.row, pc)

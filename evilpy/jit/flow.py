@@ -46,8 +46,8 @@ class Flow:
         is_watched = self.has_block or any(
             isinstance(operand, CallInfo) and operand.name in REFLECTIVE for _, operand, _ in iseq.instructions
         )
-        # A rescue clause, or a Binding made of the frame or of one of its blocks, may read any variable.
-        keeps_all = iseq.catch_table or (is_watched and not iseq.core)
+        # A rescue clause or a Binding may read any variable, and `throw` reads the tag of each `catch`.
+        keeps_all = iseq.catch_table or (iseq.name == "catch" if iseq.core else is_watched)
         self.live = self._liveness(-1 if keeps_all else sum({1 << slot for _, slot in accesses}))
         self._orders: dict[int, tuple[list[int], dict[int, set[int]]]] = {}
 

@@ -151,15 +151,15 @@ def _catch_up(t: Translator, value: Operand | None) -> None:
 
 def _capture(t: Translator, activation: Activation, row: list[Operand | None]) -> Node:
     vm, code, home = t.vm, activation.code, activation.home
-    self, block, *variables = (value and real(t, value) for value in row[: LOCALS + len(code.iseq.locals)])
+    self, block, *variables = (real(t, value) if value else None for value in row[: LOCALS + len(code.iseq.locals)])
     outer = env_of(t, home) if home else activation.outer or t.const(0)
     block = block or (real(t, block_of(t, home)) if home else t.read(vm.env_block, outer))
     scope = {column: context(t, activation, name) for name, column in CONTEXT.items()}
     env: Node = t.kernels.call(new_env, len(variables), outer, code.slot, self)
     for column, value in {"env_block": block, **scope}.items():
         t.store(t.field(getattr(vm, column)), env, value)
-    for slot, value in enumerate(variables):
-        t.store(family(t, vm.env_locals, "local", slot), t.offset(env, slot), value or t.nil)
+    for slot, variable in enumerate(variables):
+        t.store(family(t, vm.env_locals, "local", slot), t.offset(env, slot), variable or t.nil)
     return env
 
 

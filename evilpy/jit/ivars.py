@@ -36,7 +36,7 @@ from structs.ruby26 import FL_FREEZE, ROBJECT_EMBED, ROBJECT_EMBED_LEN_MAX, T_MA
 
 class Form(NamedTuple):
     values: Node | None
-    count: int
+    length: int
     is_exact: bool  # or else there may be more
 
 
@@ -64,7 +64,7 @@ def _place_in_row(t: Translator, owner: Node, kind: int, name: int, index: int) 
 def _form(t: Translator, owner: Node, table: int, index: int) -> Form | None:
     """None where objects of the class have been seen to differ."""
     vm, form = t.vm, t.path.memory.get((FORM, owner))
-    if form and (index < form.count or form.is_exact):
+    if form and (index < form.length or form.is_exact):
         return form  # type: ignore[no-any-return]
     if vm.tampered or table in t.compiler.irregular_tables or t.activation.code.iseq.name == "initialize":
         t.guard(t.kernels.call(has_type, owner, T_OBJECT), "kernel")
@@ -108,7 +108,7 @@ def get_ivar(t: Translator, holder: Operand, kind: int, name: int) -> Operand:
         form = _form(t, owner, table, index)
         if not form:
             value = t.kernels.inline(object_ivar_get, [vm, owner, t.const(index)])
-        elif form.values and index < form.count:
+        elif form.values and index < form.length:
             word = t.load(family(t, vm.word, "ivar", index), t.offset(form.values, index))
             value = t.select(t.op("eq", word, Qundef), t.nil, word)
         else:
@@ -135,7 +135,7 @@ def set_ivar(t: Translator, holder: Operand, kind: int, name: int, value: Operan
         t.store(t.field(vm.word), place, word)
         return
     form = _form(t, owner, table, index)
-    if form and index >= form.count:
+    if form and index >= form.length:
         form = _grow(t, owner, form, table, index)
     if form and form.values:
         t.store(family(t, vm.word, "ivar", index), t.offset(form.values, index), word)

@@ -27,7 +27,7 @@ Kernel = Callable[..., Any]
 
 TYPES = {"float": DOUBLE, "bool": BOOL, "None": VOID}
 HEAPS = ("Heap", "Model", "Machine", "SymbolTable")  # annotations of the parameter that machine code does without
-# What a kernel may read of the heap besides its columns. None of it changes, but for `tampered`: that has two libraries.
+# What a kernel may read of the heap besides its columns. Only `tampered` changes, and it has two libraries.
 CONSTANT_ATTRIBUTE = re.compile(r"[cm][A-Z]\w+|tampered|limit|marks_start|mark_stack_start|mark_stack_end")
 RESERVE = 1 << 18  # machine code stops this far short of the limit, so that Python has room to take over its frames
 INLINE_LIMIT, COLLECTOR_INLINE_LIMIT = 36, 250  # the sizes up to which a kernel is inlined

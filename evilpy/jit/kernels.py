@@ -66,8 +66,7 @@ class Inliner:
         if key in self.builder.path.memory:
             return self.builder.path.memory[key]
         is_plain = len(arguments) == len(types) and all(
-            not type_ or isinstance(value, Node | Unboxed)
-            for type_, value in zip(types, arguments, strict=True)
+            not type_ or isinstance(value, Node | Unboxed) for type_, value in zip(types, arguments, strict=True)
         )
         if is_plain and routine.size > self.limit:
             result = self._call_out(routine, *signature_of(function), arguments)
@@ -390,7 +389,7 @@ class Body:
                 return self.variable(target.id)
             case ast.Tuple(items):
                 return tuple(map(self.value, items))
-        builder.give_up("kernel")
+        return builder.give_up("kernel")
 
     def has_fixnum_flag(self, operands: list[Any]) -> Node:
         """`a & FIXNUM_FLAG` and `a & b & FIXNUM_FLAG`, which need not box a Float to find that it lacks the flag."""
@@ -437,7 +436,7 @@ class Body:
             if holder and {type(item) for item in holder} in ({int}, {float}):
                 builder.guard(builder.op("ult", index, len(holder)), "kernel")
                 return builder.pure("table", INT if type(holder[0]) is int else DOUBLE, index, data=holder)
-        builder.give_up("kernel")
+        return builder.give_up("kernel")
 
     def unary(self, operator: ast.unaryop, value: Any) -> Node:
         builder = self.builder

@@ -53,9 +53,8 @@ def _make(t: Translator, virtual: Virtual) -> Node:
 
 def _allocate(t: Translator, virtual: Virtual, parts: list[Node]) -> Node:
     call, vm = t.kernels.call, t.vm
-    made: Node
     if virtual.home:
-        made = call(new_block, parts[0], env_of(t, virtual.home), real(t, t.path.slots[virtual.home.level][SELF]))
+        made: Node = call(new_block, parts[0], env_of(t, virtual.home), real(t, t.path.slots[virtual.home.level][SELF]))
     elif virtual.shape == "array":
         made = t.kernels.inline(ary_alloc, [vm, t.const(vm.cArray), t.const(len(parts))])
         elements = call(ary_ptr, made)

@@ -7,6 +7,7 @@ whatever is no sound object has UNKNOWN.
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from evilpy.compiler.iseq import CallInfo, Iseq
@@ -76,7 +77,7 @@ class Profiler:
         """Wraps the handlers of the instructions that have something to tell."""
         code.profile = Profile(code.iseq)
         for pc, (name, operand, _) in enumerate(code.iseq.instructions):
-            wrap = self._call if isinstance(operand, CallInfo) else _WRAPPERS.get(name)
+            wrap: Wrapper | None = self._call if isinstance(operand, CallInfo) else _WRAPPERS.get(name)
             if wrap:
                 handler, linked = code.instructions[pc]
                 code.profile.sites[pc] = site = Site()
@@ -90,7 +91,7 @@ class Profiler:
 
         def watched(vm: Machine, frame: Frame, operand: Any) -> int | None:
             site.count += 1
-            operands = frame.stack[start:end] if start else ()
+            operands = frame.stack[start:end] if start else []
             if len(seen) < MOST_SEEN:
                 seen[tuple([vm.cInteger if value & 1 else kind_of(vm, value) for value in operands])] = None
             if is_yield:
@@ -129,7 +130,8 @@ def _variable(handler: Handler, site: Site, name: str, variable: str) -> Handler
     return watched
 
 
-_WRAPPERS = {
+Wrapper = Callable[[Handler, Site, str, Any], Handler]
+_WRAPPERS: dict[str, Wrapper] = {
     **dict.fromkeys(("branchif", "branchunless", "branchnil"), _branch),
     **dict.fromkeys(("getinstancevariable", "setinstancevariable"), _variable),
 }

@@ -15,6 +15,7 @@ from evilpy.heap.errors import Raise
 from evilpy.heap.heap import WORD, Value
 from evilpy.jit.shadow_stack import CALLBACK, FIRST_FRAME, HANDED_OVER, IS_DISTURBED, RESULT, TOP, Buffer
 from evilpy.jit.snapshots import Exit, Rebuilder, Snapshot
+from evilpy.jit.ticker import keep_ticking
 from evilpy.jit.units import CALLED, Call, Key, Pause, Request, Unit
 from evilpy.vm.code import ENTERED, SWITCHED
 from evilpy.vm.exceptions import as_unwind
@@ -115,6 +116,7 @@ class Runtime:
         self._enter = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_void_p)(enter_address)
         self._callback = ctypes.CFUNCTYPE(None)(self._serve)
         compiler.cell_words[CALLBACK] = ctypes.cast(self._callback, ctypes.c_void_p).value or 0
+        keep_ticking(self)
         self._servers = {Exit: self._exit, Call: self._call, Request: self._request, Pause: self._pause}
 
     def disturb(self) -> None:

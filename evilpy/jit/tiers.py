@@ -4,9 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-import threading
-import time
-import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +15,7 @@ from evilpy.jit.units import CALLED, MOST_PARAMETERS, Key, Target, Unit
 from evilpy.model.caches import CONSTANTS
 from evilpy.model.methods import BMETHOD, entry_kind
 from evilpy.vm.backtraces import qualified_name
-from evilpy.vm.frames import Frame, NativeFrames
+from evilpy.vm.frames import MAX_DEPTH, Frame, NativeFrames
 from structs.evilvm import BASIC_OPERATORS
 from structs.ruby26 import Qnil
 
@@ -36,7 +33,6 @@ PATIENCE = 40  # exits before a unit is made again
 LONGEST_ISEQ = 5_000
 MOST_VERSIONS = 8  # of one method, for different classes of self
 COLLECTOR_WORTH_LLVM = 12 << 20  # bytes that Python has swept
-TICK = 0.05
 
 
 class Jit:
@@ -70,7 +66,7 @@ class Jit:
         vm = self.vm
         if vm.tampered != self._assumed[0]:
             self._on_entry()
-        if vm.caches.missed is not None or vm.tracers:
+        if vm.caches.missed is not None or vm.tracers or frame.depth >= MAX_DEPTH:  # only the interpreter counts
             return None
         key = self._key(frame)
         target = self.targets.get(key) or self.target(key)
@@ -112,7 +108,7 @@ class Jit:
 
     def _blocks(self, block: Value) -> tuple[BlockKind, ...]:
         """Down to the first that is the program's own."""
-        vm, kinds = self.vm, []
+        vm, kinds = self.vm, list[BlockKind]()
         while block != Qnil and len(kinds) < 4:
             kinds.append(block_kind(vm, block))
             code = vm.codes.get(kinds[-1][0])
@@ -179,7 +175,6 @@ class Jit:
                 from evilpy.jit.compiler import Compiler
 
                 self.compiler = Compiler(self)
-                _keep_ticking(self)
             except (ImportError, OSError, RuntimeError) as error:
                 self.can_load = False
                 self.vm.hot_threshold = sys.maxsize
@@ -274,17 +269,3 @@ class Jit:
 def _is_in_own_scope(vm: Machine, frame: Frame) -> bool:
     """Whether a frame is of a block that runs where it was written, unlike one under instance_eval."""
     return frame.code.iseq.kind == "block" and frame.cref == vm.env_cref[frame.outer]
-
-
-def _keep_ticking(jit: Jit) -> None:
-    """Python runs a signal's handler only between its own instructions, so machine code is made to call in now and then."""
-    reference = weakref.ref(jit)
-
-    def tick() -> None:
-        while (alive := reference()) and alive.compiler:
-            if alive.compiler.runtime.running:
-                alive.vm.interrupt[0] = 1
-            del alive
-            time.sleep(TICK)
-
-    threading.Thread(target=tick, name="evilpy ticker", daemon=True).start()

@@ -181,7 +181,7 @@ class Translator(Builder):
     def way(self) -> Way:
         """Guards share one snapshot until something happens that must not happen twice."""
         if not self.path.way:
-            snapshot, stores = self._snapshot(self.pc), []
+            snapshot, stores = self._snapshot(self.pc), list[tuple[int, Node]]()
             for node in snapshot.nodes():
                 if ("spilled", node) in self.path.known:
                     self._locate(snapshot, node, self.frame_places[node])

@@ -88,7 +88,7 @@ def _identity(model: Model, link: Value) -> tuple[Value, int]:
 
 
 def splice(model: Model, klass: Value, position: Value, module: Value, search_superclasses: bool) -> None:
-    heads = {}  # an origin that is still to be copied, and the copy of the link that it belongs to
+    heads: dict[Value, Value] = {}  # an origin that is still to be copied, and the copy of the link that it belongs to
     for link in list(chain(model, module)):
         present, moves_position = _find(model, klass, position, link, search_superclasses)
         if present:

@@ -62,7 +62,9 @@ def check_count(parameters: Parameters, count: int, has_keywords: bool) -> None:
         raise arity_error(count, least, most, note)
 
 
-def bind_positional(parameters: Parameters, values: list[T], nil: T, undef: T, array: Callable[[list[T]], T]) -> list[T]:
+def bind_positional(
+    parameters: Parameters, values: list[T], nil: T, undef: T, array: Callable[[list[T]], T]
+) -> list[T]:
     """The optimiser binds its own stand-ins for values with this too."""
     lead, optional, post = parameters.lead, parameters.optional, parameters.post
     values = values + [nil] * (lead + post - len(values))

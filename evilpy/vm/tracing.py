@@ -59,7 +59,7 @@ def run_traced(vm: Machine, frame: Frame) -> None:
 
 
 def trace_unwinding(vm: Machine, frame: Frame, error: Unwind, departs: bool) -> None:
-    followers = [tracer for tracer in vm.tracers if isinstance(tracer, UnwindTracer)]
+    followers = [tracer for tracer in list[object](vm.tracers) if isinstance(tracer, UnwindTracer)]
     if followers and not vm.is_in_tracer:
         vm.is_in_tracer = True
         try:

@@ -53,7 +53,8 @@ LOOPS = [
     "point = Point.new(1, 2); point.x += point.y; point == Point.new(3, 2); point[:x]",
     "Pair.new(left: 1, right: 2).left; Pair.new(1, 2) == Pair.new(1, 2)",
     "s = Set.new; KEYS.each { s << _1; s.add?(_1); s.include?(_1) }; s.each {}; KEYS.each { s.delete(_1) }",
-    "[7, -2.5].each { |x| [3, 1.5].each { |y| %i[+ - * / % < <= > >= == <=> divmod fdiv div].each { x.send(_1, y) } } }",
+    "[7, -2.5].each { |x| [3, 1.5].each { |y| "
+    "%i[+ - * / % < <= > >= == <=> divmod fdiv div].each { x.send(_1, y) } } }",
     "[7, 2.5].each { |x| x.abs; -x; x.to_f; x.to_i; x.floor; x.ceil; x.round; x.truncate; x**2; x**0.5; x.hash }",
     "[7, 2.5].each { |x| x.zero?; x.positive?; x.clamp(1, 5); x.clamp(1..5); x.between?(1, 5); x.eql?(x); Float(x) }",
     "7 & 3 | 8 ^ 5; ~7 << 3 >> 1; 7[1]; 7.even?; 7.odd?; 7.bit_length; 7.pow(9, 11); 12.gcd(9); 4.lcm(6); 7.pred",
@@ -62,7 +63,8 @@ LOOPS = [
     "%i[sqrt cbrt sin cos tan asin acos atan tanh exp log log2 log10 erf].each { Math.send(_1, 0.5) }",
     "Math.log(8, 2); Math.hypot(3, 4); Math.atan2(1, 2); Math.sqrt(2)",
     "rand; rand(6); rand(1..6); Random.rand(2.5); (@random ||= Random.new(1)).rand(100); @random.rand",
-    "o = Cell.new(1); o.is_a?(Cell); Cell === o; o === o; o.nil?; o.equal?(o); o.class; o != 1; !o; o.instance_of?(Cell)",
+    "o = Cell.new(1); o.is_a?(Cell); Cell === o; o === o; o.nil?; o.equal?(o); o.class; "
+    "o != 1; !o; o.instance_of?(Cell)",
     "o = Object.new; o.hash; o.dup; o.clone; o.tap {}; o.then {}; o.freeze.frozen?; o.object_id; o.itself",
     "loop { break }; block_given?; proc { 1 }.call; lambda { 1 }.call; Rational(1, 3) + Rational(1, 2)",
 ]

@@ -35,7 +35,7 @@ def call_block(t: Translator, block: Operand, arguments: Arguments) -> None:
     vm = t.vm
     written = block if isinstance(block, Virtual) else block.origin
     if written and written.shape == "symbol":
-        return _call_symbol(t, written.parts[0].data, arguments)
+        return _call_symbol(t, real(t, written.parts[0]).data, arguments)
     if written and written.home in t.activation.chain:
         return _call_written(t, written, arguments)
     word = real(t, block)

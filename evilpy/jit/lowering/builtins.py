@@ -82,7 +82,7 @@ def _on_virtual(t: Translator, function: object, operands: list[Operand]) -> Ope
             return t.value(len(parts) << 1 | 1)
         case [Virtual(shape, parts), Node(op="const") as index] if t.kind(index) == t.vm.cInteger:
             if (shape, function) in (("array", array_at), ("range", struct_at)) and 0 <= index.data >> 1 < len(parts):
-                return parts[index.data >> 1]
+                return parts[int(index.data) >> 1]
     return None
 
 

@@ -68,8 +68,9 @@ def _on_numbers(t: Translator, site: OperatorSite, kind: int, other_kind: int) -
     if kind == other_kind == vm.cInteger:
         if is_intact(t, site, "Integer"):
             return t.replace(2, on_fixnums(t, name, left, right))
-    elif other_kind & ~BOXED in (vm.cInteger, vm.cFloat) and (name in ON_FLOATS or name in RELATIONS):
-        if is_intact(t, site, "Integer", "Float"):
+    else:
+        is_numeric = other_kind & ~BOXED in (vm.cInteger, vm.cFloat) and (name in ON_FLOATS or name in RELATIONS)
+        if is_numeric and is_intact(t, site, "Integer", "Float"):
             return t.replace(2, on_floats(t, name, left, right))
     return send_to(t, site, gather(t, site), kind)
 
@@ -154,8 +155,8 @@ def _by_class(t: Translator, site: OperatorSite, kind: int) -> None:
     is_answered = t.negate(t.op("eq", result, Qundef))
     if t.outcome(is_answered) is None and not t.fallback:
         t.guard(is_answered, "kernel")
-    cases = [(lambda: is_answered, partial(t.replace, count, result)), (lambda: t.true, lambda: call(gather(t, site)))]
-    return choose(t, cases, "")
+    answered, called = partial(t.replace, count, result), lambda: call(gather(t, site))
+    return choose(t, [(lambda: is_answered, answered), (lambda: t.true, called)], "")
 
 
 @lowers()
