@@ -2,17 +2,27 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import importlib
 import io
 import sys
+from typing import Any
 
 import click
 
 # Each of these is `command` in the module of its name in evilpy.ui.commands. The rest come from the table of verbs.
 COMMANDS = ("shell", "tour", "run", "cext")
+OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 class LazyGroup(click.Group):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """As a program of its own. Python's collector would search for garbage all through the imports, and at exit."""
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
+        return super().__call__(*args, **kwargs)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         from evilpy.ui.verbs import VERBS
 

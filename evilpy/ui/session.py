@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import re
+import weakref
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -36,7 +37,6 @@ class Session:
     subject: Ref | None = None  # the value of -e CODE, which stands in for a missing WHAT
     snapshots: list[Inspector] = field(default_factory=list)
     progress: ProgressLine = field(default_factory=ProgressLine)
-    temporary: ExitStack = field(default_factory=ExitStack)  # files that go when the session does
 
     @cached_property
     def vm(self) -> VM:
@@ -114,7 +114,8 @@ class Session:
         import shutil
         import tempfile
 
-        copy = self.temporary.enter_context(tempfile.NamedTemporaryFile(prefix="evilpy-pipe-"))  # noqa: SIM115
+        copy = tempfile.NamedTemporaryFile(prefix="evilpy-pipe-")  # noqa: SIM115
+        weakref.finalize(self, copy.close)
         with click.open_file(pipe, "rb") as stream:
             shutil.copyfileobj(stream, copy)
         copy.flush()

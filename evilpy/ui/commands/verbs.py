@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
@@ -23,6 +24,8 @@ LEADING = {"source": "SOURCE", "program": "FILE"}
 def open_source(session: Session, code: Sequence[str], source: str | None, write: bool, libruby: str | None) -> None:
     if code and (write or libruby):
         raise click.UsageError("--write and --libruby are for a process or a core, not for -e CODE")
+    if source and source.startswith("pid:"):  # numpy's threads for linear algebra would spin while memory is copied
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with session.working():
         if code:
             session.subject = session.run(take_program(code, ())[0])

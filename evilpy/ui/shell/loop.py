@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from collections.abc import Iterable, Iterator
 
@@ -44,6 +45,7 @@ def converse(session: Session, entries: Iterable[str]) -> int:
     try:
         for text in entries:
             respond(session, text)
+            gc.collect(1)  # a Ref in a cycle, as in a traceback, must not keep its object alive into the next entry
     except Quit as quit_:
         status = quit_.status
     return session.finish() or status
