@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 EMPTY: Column = np.zeros(0, np.int64)
 BLOCK = 1 << 17  # rows; temporaries of this size are reused, where larger ones are fresh memory each time
+# glibc gives freed memory back to the system after each block, unless it has once seen a larger allocation freed.
+np.empty(8 * BLOCK, np.int64)
 
 
 def column(values: object) -> Column:

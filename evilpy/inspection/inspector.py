@@ -93,9 +93,10 @@ class Inspector:
         return results.Overview(self.name, self.ruby, self.source.facts(), census, self.source.unavailable())
 
     def census(self) -> results.Census:
+        table = self._table(slots_only=True)  # first, since a process is copied while numpy loads
         from evilpy.inspection.census import census
 
-        return census(self._table(slots_only=True))
+        return census(table)
 
     def map(self) -> results.PageMap:
         from evilpy.inspection.census import page_map

@@ -5,7 +5,7 @@ This is the one description that dumps, sizes, references, the verifier, diffs a
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Generic, NamedTuple
@@ -161,10 +161,16 @@ def table(kind: Kind, origin: Cursor[T], pointer: str, owned: bool = True) -> It
     )
 
 
+def _in_slot(slot: Cursor[T], chosen: Iterable[Cursor[T]]) -> Iterable[Cursor[T]]:
+    """What lies inside a slot adds nothing to its size, so a census does not look."""
+    return () if slot.measuring else chosen
+
+
 def parts(slot: Cursor[T], type_code: int) -> Iterator[Part[T]]:
     """Everything of objects that have one type and one declaration, the slot first."""
-    one = slot.each(1)
-    yield Part(Kind("slot", slot.declaration), slot, slot.address, one, one, inside=slot)
+    for whole in _in_slot(slot, [slot]):
+        one = whole.each(1)
+        yield Part(Kind("slot", whole.declaration), whole, whole.address, one, one, inside=whole)
     yield from contents(slot, type_code)
     if type_code not in _WITHOUT_GENERIC_IVARS:
         yield from _generic_ivars(slot, type_code)
@@ -196,7 +202,7 @@ def contents(slot: Cursor[T], type_code: int) -> Iterator[Part[T]]:
 
 def _string(slot: Cursor[T]) -> Iterator[Part[T]]:
     """A string's capacity includes its closing NUL."""
-    for short in slot.lacking(ruby26.RSTRING_NOEMBED):
+    for short in _in_slot(slot, slot.lacking(ruby26.RSTRING_NOEMBED)):
         if mask := getattr(slot.heap.layout, "RSTRING_EMBED_LEN_MASK", 0):
             yield embedded(TEXT, short, "ary", extract(short.flags, mask))
         else:
@@ -211,7 +217,7 @@ def _string(slot: Cursor[T]) -> Iterator[Part[T]]:
 
 def _array(slot: Cursor[T]) -> Iterator[Part[T]]:
     layout = slot.heap.layout
-    for short in slot.having(ruby26.RARRAY_EMBED_FLAG):
+    for short in _in_slot(slot, slot.having(ruby26.RARRAY_EMBED_FLAG)):
         yield embedded(ELEMENTS, short, "ary", extract(short.flags, layout.RARRAY_EMBED_LEN_MASK))
     for spilled in slot.lacking(ruby26.RARRAY_EMBED_FLAG):
         for borrower in spilled.having(layout.ELTS_SHARED):
@@ -304,7 +310,7 @@ def _shaped_ivars(origin: Cursor[T], pointer: str) -> Iterator[Part[T]]:
 
 def object_ivars(slot: Cursor[T]) -> Iterator[Part[T]]:
     if "shapes" not in slot.heap.anchors:
-        for short in slot.live("ary"):
+        for short in _in_slot(slot, slot.live("ary")):
             yield embedded(IVARS, short, "ary", short.each(ruby26.ROBJECT_EMBED_LEN_MAX))
         for spilled in slot.live("ivptr"):
             yield buffer(IVARS, spilled, "ivptr", "numiv")
@@ -312,7 +318,7 @@ def object_ivars(slot: Cursor[T]) -> Iterator[Part[T]]:
     pointer = "ivptr" if slot.has("ivptr") else "fields"
     for short in slot.live("ary"):
         yield from _complex_ivars(short, pointer)  # up to 3.4 such an object may still say that it is embedded
-        for shaped in short.where(_too_complex(short) == 0):
+        for shaped in _in_slot(slot, short.where(_too_complex(short) == 0)):
             yield embedded(IVARS, shaped, "ary", shape(shaped).get("next_iv_index"))
     for spilled in slot.live(pointer):
         yield from _shaped_ivars(spilled, pointer)

@@ -28,9 +28,12 @@ class Source(ABC):
         return self.slot_table(progress, slots_only)
 
     def slot_table(self, progress: Progress, slots_only: bool) -> SlotTable:
+        return self._table_of(self.heap(), progress)
+
+    def _table_of(self, heap: Heap, progress: Progress) -> SlotTable:
         from evilpy.inspection.slots import SlotTable
 
-        return SlotTable(self.heap(), self.name, progress)
+        return SlotTable(heap, self.name, progress)
 
     def lookup(self, name: str) -> int:
         return names.lookup(self.heap(), name) % (1 << 64)

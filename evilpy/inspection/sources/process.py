@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import ctypes
+import importlib
 import os
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -15,7 +18,7 @@ from evilpy.inspection.source import Source
 from evilpy.inspection.sources.attach import Library, Mapping, attach, library_mapping
 from evilpy.inspection.sources.cruby import CRubyHeap
 from evilpy.inspection.sources.pause import Result, while_paused
-from evilpy.inspection.sources.process_memory import ProcessMemory, Span, advise, reserve
+from evilpy.inspection.sources.process_memory import ProcessMemory, Span, address_of, advise, reserve
 
 if TYPE_CHECKING:
     from evilpy.inspection.slots import SlotTable
@@ -93,14 +96,19 @@ class ProcessSource(Source):
         page_size = self.heap().layout.HEAP_PAGE_ALIGN
         buffer = reserve(2 * len(self.heap().page_pointers()) * page_size + (64 << 20))
 
-        def copy() -> tuple[CRubyHeap, list[Span]]:
-            moment = self.heap()
+        def spans_of(moment: CRubyHeap) -> list[Span]:
             bodies = moment.page_bodies()[: len(buffer) // page_size]
-            spans = [(body, page_size, index * page_size) for index, body in enumerate(bodies)]
+            return [(body, page_size, index * page_size) for index, body in enumerate(bodies)]
+
+        def copy() -> tuple[CRubyHeap, list[Span]]:
+            spans = spans_of(moment := self.heap())
             self.memory.copy_in_parallel(spans, buffer)
             return moment, spans
 
-        copy()  # while the process runs, to take the page faults that would prolong the pause
+        # The buffer's page faults would prolong the pause. They are taken first, on another core while numpy loads.
+        with ThreadPoolExecutor(1) as helper:
+            helper.submit(ctypes.memset, address_of(buffer), 0, len(spans_of(self.heap())) * page_size)
+            importlib.import_module("evilpy.inspection.slots")
         moment, spans = self.paused(copy)
         moment.memory = Segments(memoryview(buffer), spans, self.memory)
         return moment
@@ -114,12 +122,10 @@ class ProcessSource(Source):
 
     def slot_table(self, progress: Progress, slots_only: bool) -> SlotTable:
         """A process that is caught while it compacts, or while it lists a new page, is let go and caught again."""
-        from evilpy.inspection.slots import SlotTable
-
         for attempt in range(1, ATTEMPTS + 1):
             progress("copying memory", 0, 1)
             try:
-                table = SlotTable(self._copy_pages() if slots_only else self._copy_everything(), self.name, progress)
+                table = self._table_of(self._copy_pages() if slots_only else self._copy_everything(), progress)
             except InspectionError:
                 self._require_alive()
                 if attempt == ATTEMPTS:

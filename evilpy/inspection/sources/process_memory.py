@@ -35,6 +35,10 @@ def reserve(size: int, dense: bool = True) -> mmap.mmap:
     return buffer
 
 
+def address_of(buffer: bytearray | mmap.mmap) -> int:
+    return ctypes.addressof(ctypes.c_char.from_buffer(buffer))
+
+
 def advise(buffer: mmap.mmap, offset: int, size: int, dense: bool) -> None:
     """Huge pages make a long copy quicker, and would make a sparse one take all the memory that it spans."""
     with suppress(OSError):
@@ -70,7 +74,7 @@ class ProcessMemory(Memory):
 
     def copy(self, spans: Sequence[Span], buffer: bytearray | mmap.mmap) -> None:
         """process_vm_readv is quicker, but stops at a page that compaction has protected, which /proc can read."""
-        base, done = ctypes.addressof(ctypes.c_char.from_buffer(buffer)), 0
+        base, done = address_of(buffer), 0
         remote = array("q", chain.from_iterable((address, size) for address, size, _ in spans))
         local = array("q", chain.from_iterable((base + offset, size) for _, size, offset in spans))
         while done < len(spans):
