@@ -13,11 +13,13 @@ from evilpy.heap.values import has_type, type_of
 from evilpy.model.lookup import is_core_method
 from evilpy.model.symbols import OPERATOR_IDS
 from evilpy.vm.builtins import Int, primitive
+from evilpy.vm.conversions import to_real
 from evilpy.vm.machine import Machine
 from structs.ruby26 import FIXNUM_FLAG, T_ARRAY, T_SYMBOL, Qnil
 
 COMPARE = OPERATOR_IDS["<=>"]
 MUST_ASK = 2  # beside -1, 0 and 1
+EXACT_IN_A_FLOAT = 1 << 53
 
 
 @primitive
@@ -98,3 +100,70 @@ def merge_plainly(vm: Machine, source: Value, target: Value, keys: Value, start:
     vm.copy(filled, left, left_end - left)
     vm.copy(filled + left_end - left, right, right_end - right)
     return True
+
+
+# The steps of a quicksort by numeric keys. `items` and `keys` are the sort's own arrays, of one length.
+
+
+@primitive
+@kernel
+def is_plain_number(vm: Machine, value: Value) -> bool:
+    if value & FIXNUM_FLAG:
+        return abs(value >> 1) <= EXACT_IN_A_FLOAT
+    return is_float(vm, value) and float_value(vm, value) == float_value(vm, value)
+
+
+@kernel
+def _is_less(vm: Machine, left: Value, right: Value) -> bool:
+    if left & right & FIXNUM_FLAG:
+        return left < right
+    return to_real(vm, left) < to_real(vm, right)
+
+
+@kernel
+def _swap(vm: Machine, one: int, other: int) -> None:
+    value = vm.word[one]
+    vm.word[one] = vm.word[other]
+    vm.word[other] = value
+
+
+@primitive
+@kernel
+def insertion_sort(vm: Machine, items: Value, keys: Value, start: Int, stop: Int) -> bool:
+    first = ary_ptr(vm, keys) + start * WORD
+    to_item = ary_ptr(vm, items) - ary_ptr(vm, keys)
+    for unsorted in range(first + WORD, first + (stop - start) * WORD, WORD):
+        place = unsorted
+        while place > first and _is_less(vm, vm.word[place], vm.word[place - WORD]):
+            _swap(vm, place, place - WORD)
+            _swap(vm, place + to_item, place + to_item - WORD)
+            place -= WORD
+    return True
+
+
+@kernel
+def _median(vm: Machine, first: Value, middle: Value, last: Value) -> Value:
+    low = first if _is_less(vm, first, middle) else middle
+    high = middle if _is_less(vm, first, middle) else first
+    return low if _is_less(vm, last, low) else high if _is_less(vm, high, last) else last
+
+
+@primitive
+@kernel
+def partition_by_median(vm: Machine, items: Value, keys: Value, start: Int, stop: Int) -> Int:
+    """Hoare's partition. Gives twice the index where the two parts meet, which is odd if they share an element."""
+    base = ary_ptr(vm, keys)
+    to_item = ary_ptr(vm, items) - base
+    left, right = base + start * WORD, base + (stop - 1) * WORD
+    pivot = _median(vm, vm.word[left], vm.word[base + (start + stop) // 2 * WORD], vm.word[right])
+    while left <= right:
+        while _is_less(vm, vm.word[left], pivot):
+            left += WORD
+        while _is_less(vm, pivot, vm.word[right]):
+            right -= WORD
+        if left <= right:
+            _swap(vm, left, right)
+            _swap(vm, left + to_item, right + to_item)
+            left += WORD
+            right -= WORD
+    return (left + right - 2 * base) // WORD + 1

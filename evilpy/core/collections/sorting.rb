@@ -19,13 +19,13 @@ class Array
   end
 
   def min(count = nil)
-    return RubyVM::Sorting.extreme(self, -1) { |left, right| block_given? ? yield(left, right) : left <=> right } unless count
-    RubyVM::Sorting.take(block_given? ? sort { |left, right| yield left, right } : sort, count)
+    return RubyVM::Sorting.few(self, self, count, -1) { |left, right| block_given? ? yield(left, right) : left <=> right } if count
+    block_given? ? RubyVM::Sorting.extreme_with(self, -1) { |left, right| yield left, right } : RubyVM::Sorting.extreme(self, -1)
   end
 
   def max(count = nil)
-    return RubyVM::Sorting.extreme(self, 1) { |left, right| block_given? ? yield(left, right) : left <=> right } unless count
-    RubyVM::Sorting.take((block_given? ? sort { |left, right| yield left, right } : sort).reverse, count)
+    return RubyVM::Sorting.few(self, self, count, 1) { |left, right| block_given? ? yield(left, right) : left <=> right } if count
+    block_given? ? RubyVM::Sorting.extreme_with(self, 1) { |left, right| yield left, right } : RubyVM::Sorting.extreme(self, 1)
   end
 
   def minmax = block_given? ? [min { |left, right| yield left, right }, max { |left, right| yield left, right }] : [min, max]
@@ -77,13 +77,13 @@ module Enumerable
   def min_by(count = nil)
     return Primitive.enumerator_sized(self, :min_by, *count) unless block_given?
     return RubyVM::Sorting.best_by(self, -1) { |value| yield value } unless count
-    RubyVM::Sorting.take(RubyVM::Enumerables.elements(self).sort_by { |value| yield value }, count)
+    RubyVM::Sorting.few_by(self, count, -1) { |value| yield value }
   end
 
   def max_by(count = nil)
     return Primitive.enumerator_sized(self, :max_by, *count) unless block_given?
     return RubyVM::Sorting.best_by(self, 1) { |value| yield value } unless count
-    RubyVM::Sorting.take(RubyVM::Enumerables.elements(self).sort_by { |value| yield value }.reverse, count)
+    RubyVM::Sorting.few_by(self, count, 1) { |value| yield value }
   end
 
   def minmax_by
@@ -93,39 +93,43 @@ module Enumerable
   end
 end
 
+# Ruby promises no order among equal keys, but programs print it. So these are the algorithms that CRuby runs on Linux.
 module RubyVM::Sorting
-  def self.sort(array)
-    is_plain = Primitive.orders_are_unpatched
-    merge_runs(Primitive.array_dup(array)) do |source, target, start, middle, stop|
-      next if is_plain && Primitive.merge_plainly(source, target, nil, start, middle, stop)
-      merge(source, target, start, middle, stop) { |left, right| left <=> right }
-    end
-  end
-
-  def self.sort_with(array)
-    merge_runs(Primitive.array_dup(array)) do |source, target, start, middle, stop|
-      merge(source, target, start, middle, stop) { |left, right| yield left, right }
-    end
-  end
+  def self.sort(array) = sort_plainly(array, nil) || sort_with(array) { |left, right| left <=> right }
 
   def self.sort_by(items, keys)
-    is_plain = Primitive.orders_are_unpatched
+    return items if Primitive.orders_are_unpatched && sort_by_numbers(items, keys)
     indexes = Primitive.array_with_room(keys.size)
     indexes << indexes.size while indexes.size < keys.size
-    order = merge_runs(indexes) do |source, target, start, middle, stop|
-      next if is_plain && Primitive.merge_plainly(source, target, keys, start, middle, stop)
-      merge(source, target, start, middle, stop) do |left, right|
-        Primitive.compare(keys[left] <=> keys[right], keys[left], keys[right])
-      end
-    end
+    order = sort_plainly(indexes, keys)
+    order ||= sort_with(indexes) { |left, right| Primitive.compare(keys[left] <=> keys[right], keys[left], keys[right]) }
     place = -1
     order[place] = items[order[place]] while (place += 1) < order.size
     order
   end
 
-  # Has the block merge runs of 1, 2, 4... elements, back and forth between two arrays.
-  def self.merge_runs(source)
-    target = Primitive.array_dup(source)
+  def self.sort_by_numbers(items, keys)
+    place = 0
+    place += 1 while place < keys.size && Primitive.is_plain_number(keys[place])
+    return false if place < keys.size
+    place = 1
+    place += 1 while place < keys.size && keys[place - 1] <= keys[place]
+    place >= keys.size || quicksort(items, keys, 0, keys.size, 2 * (keys.size.bit_length - 1))
+  end
+
+  # It gives up where bad pivots would make it quadratic.
+  def self.quicksort(items, keys, start, stop, depth)
+    return Primitive.insertion_sort(items, keys, start, stop) if stop - start <= 16
+    return false if depth == 0
+    meeting = Primitive.partition_by_median(items, keys, start, stop)
+    quicksort(items, keys, meeting / 2, stop, depth - 1) && quicksort(items, keys, start, (meeting + 1) / 2, depth - 1)
+  end
+
+  # Merges runs of 1, 2, 4... elements, back and forth between two arrays. Nil if some pair has to be asked.
+  def self.sort_plainly(array, keys)
+    return unless Primitive.orders_are_unpatched
+    source = Primitive.array_dup(array)
+    target = Primitive.array_dup(array)
     size = source.size
     width = 1
     while width < size
@@ -133,7 +137,7 @@ module RubyVM::Sorting
       while start < size
         middle = start + width < size ? start + width : size
         stop = middle + width < size ? middle + width : size
-        yield source, target, start, middle, stop
+        return unless Primitive.merge_plainly(source, target, keys, start, middle, stop)
         start = stop
       end
       merged = target
@@ -142,6 +146,31 @@ module RubyVM::Sorting
       width *= 2
     end
     source
+  end
+
+  # Sorts the left half, then the right, and merges them. `spans` stands in for recursion, so that the block inlines.
+  def self.sort_with(array)
+    sorted = Primitive.array_dup(array)
+    spare = Primitive.array_dup(array)
+    spans = []
+    start = 0
+    stop = sorted.size
+    while true
+      while stop - start > 1
+        spans << start << stop
+        stop = (start + stop) / 2
+      end
+      while !spans.empty? && spans[-1] == stop
+        middle = start
+        stop = spans.pop
+        start = spans.pop
+        is_even_level = spans.size % 4 == 0
+        merge(is_even_level ? spare : sorted, is_even_level ? sorted : spare, start, middle, stop) { |left, right| yield left, right }
+      end
+      return sorted if spans.empty?
+      start = stop
+      stop = spans[-1]
+    end
   end
 
   # Equal elements keep their order.
@@ -164,6 +193,17 @@ module RubyVM::Sorting
 
   # `sign` is -1 for the least and 1 for the greatest. The first of equals wins.
   def self.extreme(array, sign)
+    best = Primitive.array_at(array, 0)
+    index = 1
+    while index < Primitive.array_size(array)
+      element = Primitive.array_at(array, index)
+      best = element if Primitive.compare(best <=> element, best, element) + sign == 0
+      index += 1
+    end
+    best
+  end
+
+  def self.extreme_with(array, sign)
     best = Primitive.array_at(array, 0)
     index = 1
     while index < Primitive.array_size(array)
@@ -200,10 +240,52 @@ module RubyVM::Sorting
     best
   end
 
-  def self.take(sorted, count)
-    count = Primitive.to_long(count)
-    count < 0 ? Primitive.raise(ArgumentError, "negative size (#{count})") : Primitive.array_truncate(sorted, count)
+  def self.few_by(enumerable, count, sign)
+    items = RubyVM::Enumerables.elements(enumerable)
+    few(items, items.map { |item| yield item }, count, sign) { |left, right| left <=> right }
   end
+
+  # The items with the `count` least or greatest keys. Candidates gather, and are thinned out at four times that many.
+  def self.few(items, keys, count, sign)
+    count = Primitive.to_long(count)
+    Primitive.raise(ArgumentError, "negative size (#{count})") if count < 0
+    return [] if count == 0
+    rank = ->(left, right) { -sign * Primitive.compare(yield(keys[left], keys[right]), keys[left], keys[right]) }
+    candidates = []
+    limit = nil
+    Primitive.array_size(keys).times do |index|
+      candidates << index unless limit && rank.call(index, limit) >= 0
+      limit = thin_out(candidates, count, rank) if candidates.size == 4 * count
+    end
+    thin_out(candidates, count, rank) if candidates.size > count
+    chosen = sort_with(candidates) { |left, right| -sign * rank.call(left, right) }.map { |index| items[index] }
+    sign > 0 ? chosen.reverse : chosen
+  end
+
+  # Quickselect: keeps the first `count` by rank, and gives the last pivot.
+  def self.thin_out(list, count, rank)
+    low = 0
+    high = list.size - 1
+    while true
+      swap(list, (low + high) / 2, high)
+      before = place = low
+      ties = 1
+      while place <= high - ties
+        order = rank.call(list[place], list[high])
+        swap(list, place, order == 0 ? high - ties : before) if order <= 0
+        before += 1 if order < 0
+        order == 0 ? ties += 1 : place += 1
+      end
+      ties.times { |tie| swap(list, before + tie, high - tie) if before + tie < high - tie }
+      break if before <= count && count <= before + ties
+      count < before ? high = before - 1 : low = before + ties
+    end
+    pivot = list[before]
+    Primitive.array_truncate(list, count)
+    pivot
+  end
+
+  def self.swap(list, one, other) = (list[one], list[other] = list[other], list[one])
 
   # The first integer of low...high for which the block is true, or any for which it is zero.
   def self.search(low, high)
