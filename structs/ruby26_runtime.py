@@ -60,9 +60,11 @@ def thread_struct(ec: int) -> Struct:
     return known_part("rb_thread_t", {ec: "ec" / Pointer("rb_execution_context_t *")})
 
 
-def context_struct(local_storage: int, table: Pointer) -> Struct:
+def context_struct(local_storage: int, table: Pointer, storage: int = 0) -> Struct:
+    """`local_storage` is what Thread#[] reads, and `storage` what Fiber.[] does."""
     stack = {0: "vm_stack" / VALUE_PTR, 8: "vm_stack_size" / unsigned_long, 16: "cfp" / POINTER}
-    return known_part("rb_execution_context_t", {**stack, local_storage: "local_storage" / table})
+    fiber_storage = {storage: "storage" / VALUE} if storage else {}
+    return known_part("rb_execution_context_t", {**stack, local_storage: "local_storage" / table, **fiber_storage})
 
 
 def fiber_struct(saved_ec: int) -> Struct:

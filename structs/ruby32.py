@@ -8,7 +8,14 @@ from structs import ruby26, ruby27, ruby31
 from structs.c import ID, VALUE, Bits, Pointer, Struct, Union, char, if_flag, long, uint32_t, unsigned_char
 from structs.c import unsigned_long as size_t
 from structs.ruby26 import ID_TABLE_PTR, RARRAY_EMBED_FLAG, ROBJECT_EMBED, RSTRING_NOEMBED, VALUE_PTR, fl_user
-from structs.ruby26_runtime import iseq_body_struct, objspace_struct, page_struct, thread_struct, vm_struct
+from structs.ruby26_runtime import (
+    context_struct,
+    iseq_body_struct,
+    objspace_struct,
+    page_struct,
+    thread_struct,
+    vm_struct,
+)
 from structs.versions import header, inherit, own_bits
 
 SLOT_SIZES = (40, 80, 160, 320, 640)
@@ -102,5 +109,6 @@ rb_objspace_t = objspace_struct(0x448)
 heap_page = page_struct(flags=8, start=32, mark_bits=272, mark_words=26)
 rb_iseq_constant_body = iseq_body_struct(local_table=144, local_table_size=232, parent_iseq=160)
 rb_thread_t = thread_struct(ec=48)
+rb_execution_context_t = context_struct(local_storage=56, table=ID_TABLE_PTR, storage=80)
 
 __getattr__ = inherit(ruby31, globals(), without=["RSTRING_EMBED_LEN_MASK", "rb_iv_index_tbl_entry"])

@@ -132,7 +132,7 @@ set_table = Struct(
 rb_vm_t = vm_struct(objspace=0x4E8)
 rb_objspace_t = known_part("rb_objspace_t", {0x368: "sorted" / POINTER})
 rb_iseq_constant_body = iseq_body_struct(local_table=144, local_table_size=240, parent_iseq=168)
-rb_execution_context_t = context_struct(local_storage=72, table=ID_TABLE_PTR)
+rb_execution_context_t = context_struct(local_storage=72, table=ID_TABLE_PTR, storage=96)
 
 _REMOVED = ("FL_EXIVAR", "FL_SEEN_OBJ_ID", "ROBJECT_EMBED", "RICLASS_IS_ORIGIN", "gen_ivtbl")
 __getattr__ = inherit(ruby34, globals(), without=_REMOVED)

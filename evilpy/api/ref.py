@@ -17,6 +17,7 @@ from evilpy.heap.heap import STATE, Value
 from evilpy.heap.id_table import id_serial
 from evilpy.heap.pages import is_object
 from evilpy.heap.values import WORD_MASK, has_type, is_frozen, is_immediate, type_of
+from evilpy.model.classes import singleton_class
 from evilpy.model.hierarchy import chain, class_of, obj_class, origin_of, super_of, superclass
 from evilpy.vm.conversions import inspect
 from evilpy.vm.machine import Machine
@@ -247,6 +248,15 @@ class Ref:
             return vm.ref(inserted)._or_none()
 
     # Singleton classes
+
+    @property
+    def singleton_class(self) -> Ref:
+        """Made if need be, as in Ruby. `actual_class` only looks."""
+        receiver = self.value
+        with self.vm.step("singleton_class") as machine:
+            found = self.vm.ref(singleton_class(machine, receiver))
+        self.vm.history.withdraw_if_empty()
+        return found
 
     @property
     def singleton_class_instance(self) -> Ref | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -13,8 +14,15 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from evilpy.inspection import Inspector, results
+    from evilpy.inspection.drawing import Graph
 
 What: TypeAlias = Ref | int | str
+
+
+def is_path(text: str) -> bool:
+    """Whether this has a step that `why` prints and Ruby cannot say, such as `.@name` or `.<local x>`."""
+    unquoted = re.sub(r"""(["'])(?:\\.|(?!\1)[^\\])*\1""", "", text)
+    return bool(re.fullmatch(r"([\w$]\S*\.(@|<[a-zA-Z_][^>]*>)|<[a-z]).*", unquoted))
 
 
 class InspectionVerbs(ABC):
@@ -37,14 +45,23 @@ class InspectionVerbs(ABC):
     def why(self, what: What) -> results.Path:
         return self.inspector.why(self.address_of(what))
 
-    def why_class(self, name: str, limit: int = 10) -> results.Holders:
-        return self.inspector.why_class(name, limit)
+    def why_class(self, klass: What, limit: int = 10) -> results.Holders:
+        return self.inspector.why_class(klass, limit)
 
     def referrers(self, what: What, limit: int = 50) -> results.Referrers:
         return self.inspector.referrers(self.address_of(what), limit)
 
     def retained(self, what: What) -> results.Retained:
         return self.inspector.retained(self.address_of(what))
+
+    def graph(self, what: What, depth: int = 3) -> Graph:
+        return self.inspector.graph(self.address_of(what), depth)
+
+    def instances(self, klass: What, limit: int = 20) -> results.Instances:
+        return self.inspector.instances(klass, limit)
+
+    def export(self, path: str | os.PathLike[str], strings: bool = True) -> int:
+        return self.inspector.export(path, strings)
 
     def census(self) -> results.Census:
         return self.inspector.census()

@@ -17,7 +17,7 @@ from evilpy.api.errors import ApiError, EditRefused, Misuse, UndoError
 from evilpy.api.history import DEFAULT_BUDGET, History, Undone
 from evilpy.api.ref import Ref
 from evilpy.api.translation import python_error
-from evilpy.api.verbs import InspectionVerbs, What
+from evilpy.api.verbs import InspectionVerbs, What, is_path
 from evilpy.core.startup import new_machine
 from evilpy.evil.staleness import StaleMethod, leave_caches_stale, stale_methods
 from evilpy.heap.errors import Raise
@@ -69,6 +69,11 @@ class VM(InspectionVerbs):
         undo_budget: int = DEFAULT_BUDGET,
     ) -> None:
         """`heap_limit` and `undo_budget` are in bytes."""
+        if jit not in (True, False, "eager"):
+            raise ValueError(f'jit must be True, False or "eager", not {jit!r}')
+        for name, size in ("heap_limit", heap_limit or 0), ("undo_budget", undo_budget):
+            if not isinstance(size, int):
+                raise TypeError(f"{name} is a number of bytes, such as 64 << 20, not {size!r}")
         self.machine = machine = new_machine(DEFAULT_LIMIT if heap_limit is None else heap_limit)
         machine.collector.stress = gc_stress
         machine.interrupt[0] |= gc_stress
@@ -131,7 +136,7 @@ class VM(InspectionVerbs):
         finally:
             if outermost and self.machine.is_exposed:
                 self.history.settle()
-        if outermost and label and (machine.dry_run is not None or isinstance(failure, EditRefused)):
+        if outermost and label and (machine.dry_run is not None or isinstance(failure, EditRefused | Misuse)):
             self.history.withdraw_if_empty()
         if outermost and self._callback_error:
             failure, self._callback_error = self._callback_error, None
@@ -188,6 +193,8 @@ class VM(InspectionVerbs):
 
     def address_of(self, what: What) -> int:
         """Source text is evaluated without becoming a step of its own."""
+        if isinstance(what, str) and is_path(what):
+            return self.inspector.resolve(what)
         if isinstance(what, str):
             with self.looking() as machine:
                 return machine.finish(start_eval(machine, _bytes(what), top_binding(machine), "(eval)")) & WORD_MASK

@@ -164,7 +164,8 @@ class Inquiry:
         """What the VM met may be a consequence of what is wrong with an edited object."""
         fault = self.fault
         holders = dict.fromkeys(suspect.holder for suspect in self.suspects if suspect.holder != STATE)
-        for problem in self.reporter.inspector.check(holders) if holders else ():
+        check = self.reporter.inspector.check
+        for problem in check(holders) or check() if holders else ():  # a buffer may serve others than its holder
             if edit := self._culprit(problem.location) or self._culprit(problem.address, SLOT_SIZE):
                 met = f"\n  and then the VM found that {self._headline()}" if fault.address else ""
                 fault.problem = f"which {problem.message}"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from evilpy.inspection.results import Census, Page, PageMap, Tally
+from evilpy.inspection.results import Census, Instances, Page, PageMap, Tally
 from evilpy.inspection.table import ObjectTable
 
 
@@ -28,6 +28,12 @@ def page_map(table: ObjectTable) -> PageMap:
         pages.append(Page(start, slot_size, used, types.tobytes(), main_type))
     type_names = {code: table.type_name(code) for code in np.flatnonzero(seen).tolist()}
     return PageMap(table.source, table.page_size, type_names, pages, len(table), int(seen.sum()), table.notes)
+
+
+def instances(table: ObjectTable, name: str, limit: int) -> Instances:
+    rows = table.instances_of(name)
+    largest = rows[np.argsort(-table.bytes[rows], kind="stable")[:limit]]
+    return Instances(name, len(rows), [table.summary_of(row) for row in largest.tolist()])
 
 
 def object_columns(table: ObjectTable) -> dict[str, NDArray[np.generic]]:

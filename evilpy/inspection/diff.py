@@ -73,11 +73,16 @@ def diff(before: ObjectTable, after: ObjectTable, last: ObjectTable | None, limi
         newborn, old = np.sort(np.append(born, reborn)), np.setdiff1d(kept, reborn, assume_unique=True)
         later = _matches(after, last)
         later[last.klass_of(later) != after.klass_of(ALL)] = -1
-        survivors, old = later[newborn][later[newborn] >= 0], old[later[old] >= 0]
+        newborn, old = newborn[later[newborn] >= 0], old[later[old] >= 0]
         growth = last.bytes[later[old]] - before.bytes[earlier[old]]
         grown = later[old[growth > 0]]
-        paths = Paths(last, np.append(survivors, grown))
-        result.survivors = last.tally(last.kinds, survivors)
+        paths = Paths(last, np.append(later[newborn], grown))
+        # Nor can garbage of the second heap be held in the third.
+        survivors = later[
+            newborn[Paths(after, newborn).search.reached[newborn] | ~paths.search.reached[later[newborn]]]
+        ]
+        is_held = paths.search.reached[survivors]
+        result.survivors, result.unheld = (last.tally(last.kinds, survivors[some]) for some in (is_held, ~is_held))
         result.holders = paths.holders(survivors, last.bytes[survivors], limit)
         result.growing = paths.holders(grown, growth[growth > 0], limit)
     return result

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 from evilpy.inspection import results
 from evilpy.inspection.results import InspectionError, Progress, no_progress
@@ -13,12 +13,28 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from evilpy.inspection.drawing import Graph
     from evilpy.inspection.source import Source
     from evilpy.inspection.table import ObjectTable
 
-# A VALUE, or text: an address, a constant's name such as "Net::HTTP", or a global's such as "$cache".
-What = int | str
+# A VALUE, or text: an address, a constant's name such as "Net::HTTP", a global's such as "$cache", or a path.
+What: TypeAlias = "int | str | Addressed"
 FilePath = str | os.PathLike[str]
+OtherHeap: TypeAlias = "Inspector | Inspected | FilePath"
+
+
+class Addressed(Protocol):
+    """A Ref, or an object as a view sums it up."""
+
+    @property
+    def address(self) -> int: ...
+
+
+class Inspected(Protocol):
+    """A VM."""
+
+    @property
+    def inspector(self) -> Inspector: ...
 
 
 class Inspector:
@@ -50,7 +66,9 @@ class Inspector:
     # One object. These cost the same on a heap of any size.
 
     def resolve(self, what: What) -> int:
-        """The VALUE that an address, a constant's name or a global's name stands for."""
+        """The VALUE that an address, a constant, a global or a path from one of those stands for."""
+        if not isinstance(what := getattr(what, "address", what), int | str):
+            raise TypeError(f"an object is named by an address, a string or a Ref, not by a {type(what).__name__}")
         try:
             value = what if isinstance(what, int) else int(what, 0)
         except ValueError:
@@ -109,17 +127,36 @@ class Inspector:
 
         return object_columns(self._table(slots_only=True))
 
+    def instances(self, klass: What, limit: int = 20) -> results.Instances:
+        """Of a class, or of a type such as T_DATA. A name that is neither is an error."""
+        from evilpy.inspection.census import instances
+
+        table, name = self._table(slots_only=True), self._class_name(klass)
+        found = instances(table, name, limit)
+        try:
+            if not found.count and name not in table.types.names:
+                self.resolve(name)
+        except InspectionError:
+            raise table.no_instance(name) from None
+        return found
+
+    def graph(self, what: What, depth: int = 3) -> Graph:
+        """What an object holds, a few references deep."""
+        from evilpy.inspection.drawing import graph_of
+
+        return graph_of(self, self.resolve(what), depth)
+
     def why(self, what: What) -> results.Path:
         """The shortest path from a root, preferring those that Ruby code can name."""
         from evilpy.inspection.retention import why
 
         return why(self._table(), self.resolve(what))
 
-    def why_class(self, name: str, limit: int = 10) -> results.Holders:
-        """Who holds the instances of a class, given its name as the census spells it."""
+    def why_class(self, klass: What, limit: int = 10) -> results.Holders:
+        """Who holds the instances of a class, given the class, or its name as the census spells it."""
         from evilpy.inspection.retention import why_class
 
-        return why_class(self._table(), name, limit)
+        return why_class(self._table(), self._class_name(klass), limit)
 
     def referrers(self, what: What, limit: int = 50) -> results.Referrers:
         from evilpy.inspection.retention import referrers
@@ -136,11 +173,11 @@ class Inspector:
         copy = self.source.snapshot(None if path is None else os.fspath(path), strings, self.progress)
         return Inspector(copy, self.progress)
 
-    def diff(self, later: Inspector, last: Inspector | None = None, limit: int = 20) -> results.Diff:
+    def diff(self, later: OtherHeap, last: OtherHeap | None = None, limit: int = 20) -> results.Diff:
         """What changed from this heap to a later one. With a third, which newborn survive, and who holds them."""
         from evilpy.inspection.diff import diff
 
-        return diff(self._table(), later._table(), last._table() if last else None, limit)
+        return diff(self._table(), self._other(later), self._other(last) if last else None, limit)
 
     def export(self, path: FilePath, strings: bool = True) -> int:
         """Writes the heap as `ObjectSpace.dump_all` would, gzipped if the name ends in .gz. Counts the objects."""
@@ -158,6 +195,16 @@ class Inspector:
 
     def set_class(self, what: What, klass: What) -> results.Change:
         return self.source.set_class(self.resolve(what), self.resolve(klass))
+
+    def _class_name(self, klass: What) -> str:
+        return klass.removeprefix("::") if isinstance(klass, str) else self.summary(klass).label
+
+    def _other(self, heap: OtherHeap) -> ObjectTable:
+        from evilpy.inspection.sources import open_source
+
+        if isinstance(heap, str | os.PathLike):
+            heap = open_source(heap, progress=self.progress)
+        return (heap if isinstance(heap, Inspector) else heap.inspector)._table()
 
     def _table(self, slots_only: bool = False) -> ObjectTable:
         return self.source.table(self.progress, slots_only)

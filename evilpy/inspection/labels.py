@@ -15,6 +15,8 @@ from structs import ruby26
 
 LONGEST_STRING = 60
 LONGEST_BIGNUM = 32
+# These lead to objects that Ruby code never sees, so the text of a path passes over them.
+TRANSPARENT = (".<fields_obj>", ".<env>", ".<block>")
 _SPECIALS = {ruby26.T_NIL: "nil", ruby26.T_TRUE: "true", ruby26.T_FALSE: "false", ruby26.T_UNDEF: "undef"}
 _PLAIN_SYMBOL = re.compile(r"(@@?|\$)?[^\W\d]\w*[?!=]?|\[\]=?|[-+!~]@?|\*\*?|[/%&|^`]|<<|>>|<=>|[<>]=?|={2,3}|[=!]~|!=")
 

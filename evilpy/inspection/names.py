@@ -208,7 +208,7 @@ def lookup(heap: Heap, name: str) -> int:
             f"there is no global variable {printable(name)}, or its value is computed when it is read"
         )
     if not re.fullmatch(r"(::)?[^\W\d_a-z]\w*(::[^\W\d_a-z]\w*)*", name):
-        raise InspectionError(f"{name!r} is not an address, a constant's name or a global's name")
+        raise InspectionError(f"{name!r} is not an address, a constant or a global")
     value = heap.anchors["cObject"]
     for segment in name.removeprefix("::").split("::"):
         scopes = (

@@ -174,6 +174,13 @@ class Tally:
 
 
 @dataclass(repr=False)
+class Instances(Shown):
+    class_name: str
+    count: int
+    examples: list[Summary]  # the largest
+
+
+@dataclass(repr=False)
 class Census(Shown):
     """Allocated objects, largest entry first. Garbage that no collection has noticed yet is among them."""
 
@@ -307,12 +314,13 @@ class Diff(Shown):
     born_examples: list[Summary]
     died_examples: list[Summary]
     changes: list[Change]  # the first few of the changed objects
-    survivors: dict[str, Tally] | None = None  # with a third heap: those of the born that are still in it
+    survivors: dict[str, Tally] | None = None  # with a third heap: those of the born that are still held in it
     holders: list[Holder] = field(default_factory=list)  # and who holds them there
     notes: list[str] = field(default_factory=list)
     resized: dict[str, int] = field(default_factory=dict)  # by class: the bytes that changed objects gained, or lost
     # With a third heap: objects that are in all three and have grown. Their `bytes` are the growth from first to third.
     growing: list[Holder] = field(default_factory=list)
+    unheld: dict[str, Tally] = field(default_factory=dict)  # born and still there, but no root is seen to lead to them
 
 
 # layout

@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-import difflib
 import zlib
 from itertools import groupby
 
 import numpy as np
 
-from evilpy.inspection.columns import column, factorize
+from evilpy.inspection.columns import column, distinct, factorize
 from evilpy.inspection.cursor import Column
 from evilpy.inspection.graph import START, UNREACHED, Search
 from evilpy.inspection.heap import Root, Tier, signed
-from evilpy.inspection.results import Holder, Holders, InspectionError, Path, Referrers, Retained, Step
+from evilpy.inspection.labels import TRANSPARENT
+from evilpy.inspection.results import Holder, Holders, Path, Referrers, Retained, Step
 from evilpy.inspection.slots import mixed
 from evilpy.inspection.table import ObjectTable
 from structs.ruby26 import T_OBJECT, T_STRUCT
 
 MOST_STEPS = 24
-# These lead to objects that Ruby code never sees, so the text of a path passes over them.
-_TRANSPARENT = (".<fields_obj>", ".<env>", ".<block>")
 UNHELD = "(no visible holder)"
 
 
@@ -120,16 +118,18 @@ def _step(table: ObjectTable, holder: int, target: int, shown: int) -> Step:
 def _text(edges: list[str], omitted: int) -> str:
     if omitted:
         edges = [*edges[: len(edges) // 2], f" ...{omitted:,} more steps... ", *edges[len(edges) // 2 :]]
-    runs = ((edge, len(list(run))) for edge, run in groupby(edges) if edge not in _TRANSPARENT)
+    runs = ((edge, len(list(run))) for edge, run in groupby(edges) if edge not in TRANSPARENT)
     return "".join(edge * count if count <= 3 else f"{edge} (x{count})" for edge, count in runs)
 
 
 def _pattern(path: Path, members: Column, parents: Column) -> str:
-    """The example's text, with a star for each index or key that the group's members do not share."""
+    """The example's text, with a star for each index, key or method that the group's members do not share."""
     edges = [step.edge for step in path.steps]
     for place in reversed(range(1, len(edges))):
         if (members != members[0]).any() and edges[place].startswith(("[", ".<key ")):
             edges[place] = "[*]" if edges[place].startswith("[") else ".<key *>"
+        elif edges[place].startswith(".<method ") and len(distinct(members)) > len(distinct(parents[members])):
+            edges[place] = ".<method *>"
         members = parents[members]
     return _text(edges, path.omitted)
 
@@ -140,12 +140,8 @@ def why(table: ObjectTable, address: int) -> Path:
 
 
 def why_class(table: ObjectTable, name: str, limit: int) -> Holders:
-    known, codes = table.kinds
-    name = name.removeprefix("::")
-    rows = np.flatnonzero(codes == known.index(name)) if name and name in known else column([])
-    if not len(rows):
-        close = difflib.get_close_matches(name, set(table.classes.names) - {name}, 1)
-        raise InspectionError(f"the heap has no instance of {name}" + (f". Did you mean {close[0]}?" if close else ""))
+    if not len(rows := table.instances_of(name)):
+        raise table.no_instance(name)
     holders = Paths(table, rows).holders(rows, table.bytes[rows], limit)
     omitted = len(rows) - sum(holder.count for holder in holders)
     return Holders(name, table.total(rows), holders, omitted, table.notes)

@@ -20,7 +20,7 @@ from evilpy.inspection.entries import object_parts
 from evilpy.inspection.graph import Edges
 from evilpy.inspection.heap import CLASS_TYPES, INTERNAL_TYPES, NOT_A_SLOT, Heap, Root, SlotPage, Tier, immediate_type
 from evilpy.inspection.memory import WORD, Segments
-from evilpy.inspection.parts import TEXT, Part, is_unused, parts, plain_fields, reference_fields
+from evilpy.inspection.parts import ELEMENTS, TEXT, Part, is_unused, parts, plain_fields, reference_fields
 from evilpy.inspection.results import Change, InspectionError, Problem, Progress, Summary
 from evilpy.inspection.table import ObjectTable, PageTypes, Rows
 from structs import ruby26
@@ -29,7 +29,7 @@ PAGES_AT_ONCE = 64
 LINKS_BY_COLUMN = 200
 LONG_BUFFER = 2048  # bytes; from here on one call for each buffer is quicker than columns
 MARK_GRANULE = 40  # one mark bit stands for this many bytes, whatever the size of a page's slots
-_ANONYMOUS = ("elements", "pairs", "bytecode")  # their positions are no names
+_ANONYMOUS = ("elements", "pairs", "bytecode", "methods")  # their positions are no names
 _IS_VISIBLE = ~np.isin(np.arange(ruby26.T_MASK + 1), INTERNAL_TYPES)
 _MIX = np.int64(0x2545F4914F6CDD1D)
 
@@ -237,6 +237,8 @@ class SlotTable(ObjectTable):
         for rows, values, _, field in self.held(part):
             expected = verify.expected_types(type_code, part, field)
             yield rows[verify.is_bad_reference(self.types_of(values), expected) != 0]
+            if part.kind is ELEMENTS:
+                yield rows[values == self.heap.layout.Qundef]
         if part.kind.table:
             yield from self._suspect_tables(part)
 

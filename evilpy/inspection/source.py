@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING
 
-from evilpy.inspection import chain, dump, labels, names
+from evilpy.inspection import chain, dump, labels, paths
 from evilpy.inspection.heap import Heap
 from evilpy.inspection.results import Chain, Change, Dump, InspectionError, Progress, Summary
 
@@ -36,7 +36,7 @@ class Source(ABC):
         return SlotTable(heap, self.name, progress)
 
     def lookup(self, name: str) -> int:
-        return names.lookup(self.heap(), name) % (1 << 64)
+        return paths.follow(self.heap(), name)
 
     def summary(self, value: int) -> Summary:
         return labels.summary(self.heap(), value)

@@ -152,6 +152,18 @@ class ObjectTable(ABC):
     def graph(self) -> Graph:
         return Graph(len(self), list(self.edges()))
 
+    def instances_of(self, name: str) -> Column:
+        """The rows of a class, or of a type such as T_DATA."""
+        names, codes = self.types if name in self.types.names else self.classes
+        return np.flatnonzero(codes == names.index(name)) if name and name in names else column([])
+
+    def no_instance(self, name: str) -> InspectionError:
+        import difflib
+
+        others = sorted(set(self.classes.names) - {name})
+        close = [each for each in others if each.endswith(f"::{name}")] or difflib.get_close_matches(name, others, 1)
+        return InspectionError(f"the heap has no instance of {name}" + (f". Did you mean {close[0]}?" if close else ""))
+
     def total(self, rows: Rows = ALL) -> Tally:
         return Tally(len(self.bytes[rows]), int(self.bytes[rows].sum()))
 

@@ -12,7 +12,7 @@ from evilpy.inspection.cursor import Cursor, T, extract, find_field, member, one
 from evilpy.inspection.entries import Held, entries, held
 from evilpy.inspection.heap import CLASS_TYPES, INTERNAL_TYPES, NOT_A_SLOT, Heap, remembered
 from evilpy.inspection.memory import WORD_MASK
-from evilpy.inspection.parts import METHODS, MOST_ELEMENTS, TEXT, Part, parts, sizeof_cached
+from evilpy.inspection.parts import ELEMENTS, METHODS, MOST_ELEMENTS, TEXT, Part, parts, sizeof_cached
 from evilpy.inspection.results import Problem
 from structs import ruby26
 from structs.ruby26 import T_CLASS, T_FALSE, T_ICLASS, T_IMEMO, T_MODULE, T_NIL, T_NONE, T_STRING
@@ -255,7 +255,11 @@ def reference_fault(heap: Heap, value: int, expected: tuple[int, ...] = ()) -> s
 
 
 def _reference_problem(part: Part[int], word: Held, expected: tuple[int, ...]) -> Iterator[Problem]:
-    if fault := reference_fault(part.cursor.heap, word.value, expected):
+    heap = part.cursor.heap
+    fault = reference_fault(heap, word.value, expected)
+    if part.kind is ELEMENTS and word.value == heap.layout.Qundef and names.klass_of(heap, part.cursor.slot):
+        fault = "is undef, a word that Ruby code must never see"
+    if fault:
         if word.entry is None:
             field = ".".join(filter(None, [part.inside.name if part.inside else "", word.field]))
         else:

@@ -32,6 +32,7 @@ from evilpy.vm.machine import Machine
 from structs.ruby26 import Qnil
 
 LAST_VALUE = re.compile(r"(?<![\w@$])_(?!\w)")
+LOWER_CASE_CLASS = re.compile(r"\b(class|module) +[a-z_]\w* *\Z")
 LONGEST_LABEL = 60
 
 
@@ -91,13 +92,20 @@ class Evaluator:
             return False  # the verbs are what can explain and mend such a heap
 
     def is_incomplete(self, code: str) -> bool:
+        error = self._syntax_error(code)
+        if error and error.incomplete and LOWER_CASE_CLASS.search(code):  # as in irb, nobody means `class a` `.b::C`
+            error = self._syntax_error(f"{code}; end")
+            return error is None or error.incomplete
+        return bool(error and error.incomplete)
+
+    def _syntax_error(self, code: str) -> RubySyntaxError | None:
         try:
             compile_source(encoded(code + "\n"), self.path, outer=self.scopes())
         except RubySyntaxError as error:
-            return error.incomplete
+            return error
         except RubyError:
             pass
-        return False
+        return None
 
     # Running
 

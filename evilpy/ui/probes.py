@@ -12,7 +12,6 @@ from evilpy.compiler.disassembly import describe
 from evilpy.heap.heap import STATE, WORD, Value
 from evilpy.heap.pages import is_object
 from evilpy.heap.values import WORD_MASK, has_type, is_imemo
-from evilpy.model.classes import module_name
 from evilpy.model.hierarchy import children, ext_of, is_module
 from evilpy.model.methods import PRIVATE, PROTECTED, PUBLIC
 from evilpy.model.operators import FLAG_SIZE
@@ -127,7 +126,7 @@ def _scope_class(vm: VM, cref: Value) -> str:
     holder = vm.machine.cref_klass[cref]
     if vm.machine.flags[cref] & CREF_SINGLETON:
         return f"#<Class:{_summary(vm, holder).label}>"
-    return module_name(vm.machine, holder)
+    return _summary(vm, holder).label
 
 
 def scope(vm: VM, binding: Ref) -> Scope:

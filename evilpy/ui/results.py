@@ -60,13 +60,6 @@ class Saved(Shown):
 
 
 @dataclass(repr=False)
-class Instances(Shown):
-    class_name: str
-    count: int
-    examples: list[Summary]
-
-
-@dataclass(repr=False)
 class Listing(Shown):
     path: str
     text: str

@@ -92,7 +92,9 @@ class Session:
             return self.subject.address
         if self.attached or ADDRESS.fullmatch(what):
             return self.inspector.resolve(what)
-        return self.evaluator.peek(what).address
+        from evilpy.api.verbs import is_path
+
+        return self.inspector.resolve(what) if is_path(what) else self.evaluator.peek(what).address
 
     def open(self, source: str, write: bool = False, libruby: str | None = None) -> None:
         """Attaches a heap from outside, or runs a Ruby file on the VM."""

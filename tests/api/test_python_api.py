@@ -148,3 +148,33 @@ def test_only_an_object_s_address_makes_a_ref():
     assert vm.eval("String").m_tbl["upcase"].inspect().startswith("#<method entry upcase")
     with pytest.raises(TypeError, match="neither an immediate nor the address"):
         vm.ref(1 << 50)
+
+
+def test_views_take_refs_vms_and_files(tmp_path):
+    vm = VM()
+    job = vm.eval("class Job; end; $job = Job.new")
+    first = vm.snapshot(tmp_path / "first")
+    vm.eval("$more = [Job.new]")
+    assert first.why(job).text == "$job"
+    assert first.diff(vm).born["Job"].count == vm.snapshot().diff(tmp_path / "first").died["Job"].count == 1
+    assert vm.instances(job.klass).count == vm.why_class(job.klass).total.count == 2
+    assert [node.type for node in vm.graph("$more").nodes] == ["T_ARRAY", "T_OBJECT"]
+
+
+def test_asking_for_a_singleton_class_makes_it_once():
+    vm = VM()
+    bare = vm.eval("BasicObject.new")
+    assert bare.actual_class == bare.klass
+    assert bare.singleton_class == bare.singleton_class == bare.actual_class != bare.klass
+    with pytest.raises(TypeError):
+        bare.klass.m_tbl["call"] = print
+    vm.undo()
+    assert bare.actual_class == bare.klass
+    with pytest.raises(RubyError, match="can't define singleton"):
+        _ = vm.eval("1").singleton_class
+
+
+@pytest.mark.parametrize("setting", [{"jit": "fast"}, {"heap_limit": "64M"}, {"undo_budget": None}])
+def test_a_bad_setting_is_named(setting):
+    with pytest.raises((TypeError, ValueError), match=next(iter(setting))):
+        VM(**setting)

@@ -17,6 +17,7 @@ MISTAKES = {
     "a superclass cycle": ("Dog", "it.internal.super = Puppy", "pup.missing", "super", "Puppy"),
     "a wild element, printed": ("[1, 2]", "it.internal.ary[1] = 0x4440", "p it", "as.ary[1]", 0x4440),
     "a wild element, collected": ("[0] * 9", "it.internal.ptr[3] = 0x4440", "GC.start", "as.heap.ptr[3]", 0x4440),
+    "undef as an element": ("[0] * 9", "it.internal.ptr[1] = 0x34", "it[1]", "[1]", 0x34),
     "a broken method table": ("Dog", "it.internal.m_tbl.struct.capa = 3", "hear(pet)", "m_tbl.capa", 3),
     "a broken hash table": ("(1..20).to_h { [_1, 1] }", "it.internal.st.entries = 8", "it[1]", "as.st.entries", 8),
 }
@@ -71,3 +72,9 @@ def test_a_short_run_of_the_fuzzer(jit):
     run = subprocess.run(fuzzer + trials, capture_output=True, text=True, timeout=600, check=False)
     assert run.returncode == 0, run.stdout + run.stderr
     assert jit == "eager" or "a HeapFault that names the write" in run.stdout
+
+
+def test_a_fault_in_a_shared_buffer_names_the_write(vm):
+    vm.eval("list = [1, 2, 3, 4, 5].dup; list.internal.ptr[0] = RubyInternal::Qundef", "lesson.rb", 3)
+    with pytest.raises(HeapFault, match=r"(?s)\[0\] of #<Array .* is undef.*written by .* at lesson.rb:3"):
+        vm.eval("list.sum")

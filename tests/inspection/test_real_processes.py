@@ -81,6 +81,26 @@ def test_planted_leaks_are_traced_by_name(any_ruby, planted):
     leak = any_ruby.ask("address($cache[:rows][7].instance_variable_get(:@owner))")
     assert heap.why(leak).text == "$cache[:rows][7].@owner"
     assert heap.retained("$cache").classes["Leak"].count == 500
+    for name in (*paths, "Stacked", "Fibered"):
+        path = heap.why_class(name).holders[0].example
+        assert heap.resolve(path.text) == path.steps[-1].object.address
+    with pytest.raises(InspectionError, match="in place of the star"):
+        heap.resolve(paths["Leak"])
+
+
+@pytest.mark.parametrize("version", ["3.2", "3.3", "3.4", "4.0"])
+def test_fiber_storage_and_generated_methods(start_ruby, version):
+    ruby = start_ruby(version).run("""
+      class Stored; end; class Captured; end; module Host; end
+      def define(name) kept = Captured.new; Host.define_method(name) { kept } end
+      30.times { |n| define("m#{n}") }
+      Thread.new { Fiber[:user] = Stored.new; $asleep = true; sleep }
+      Thread.pass until $asleep
+    """)
+    heap = ruby.open()
+    assert heap.why_class("Stored").holders[0].pattern.endswith(">.<storage>[:user]")
+    (holder,) = heap.why_class("Captured").holders
+    assert (holder.pattern, holder.count) == ("Host.<method *>.<proc>.<local kept>", 30)
 
 
 def test_holders_that_only_the_runtime_knows(any_ruby):

@@ -192,3 +192,20 @@ def test_damage_under_correct_checksums_gives_answers_or_clear_errors(start_ruby
             noticed += len([heap.dump(problem.address, 2, 4) for problem in heap.check(limit=5) if problem.address])
             heap.overview(), sound.diff(heap, heap, 2), heap.snapshot(strings=False), heap.why_class("Leak")
     assert noticed > 15
+
+
+def test_garbage_is_no_survivor(live):
+    heap = live("class Kept; end; class Junk; end; $kept = []; GC.disable")
+    first = heap.snapshot()
+    heap.run("50.times { $kept << Kept.new; Junk.new }")
+    diff = first.diff(heap.snapshot(), heap.snapshot())
+    assert (diff.survivors["Kept"].count, diff.unheld["Junk"].count) == (50, 50)
+    assert "Junk" not in diff.survivors
+
+
+def test_a_slot_that_is_reused_after_the_second_heap_is_no_survivor(live):
+    heap = live("class Job; end; $kept = []; GC.start")
+    first = heap.snapshot()
+    second = heap.run("20.times { $kept << Job.new }; 500.times { Job.new }").snapshot()
+    third = heap.run("GC.start; 5000.times { $kept << Job.new }").snapshot()
+    assert first.diff(second, third).survivors["Job"].count == 20

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from evilpy.evil.editing import METHODS
 from evilpy.ui.verbs import VERBS
 
 DOG = ("class Dog", "  def speak(times)", "    sound = 'Woof'", "    sound * times", "  end", "end")
@@ -126,6 +127,36 @@ def test_the_examples_in_help_work(shell):
             setting = "class Cat; end; a = b = 1; s = 'foo'.freeze; pet = Dog.new"
             output = shell(*DOG, setting, *["snapshot"] * 2 * (verb.name == "diff"), *examples)
             assert not re.search(r"^error:|Error\)", output, re.MULTILINE), output
+
+
+def test_help_knows_every_ruby_method_that_edits(shell):
+    listed = shell("help edits")
+    assert [name for name in METHODS if f".{name.removesuffix('=')}" not in listed] == []
+    assert "a.swap(b)" in shell("help swap")
+    assert "swap_method_tables" not in shell("help swap")
+    assert "a.class = Cat" in shell("help class=")
+
+
+def test_a_class_with_a_small_name_is_an_error_at_once(shell):
+    output = shell("class foo", "1 + 1", "x = Object", "class x::Named", "end", 's = "', "class foo", '"')
+    assert output.count("syntax error") == 1
+    assert values(output) == ["2", "Object", "nil", '"\\nclass foo\\n"']
+
+
+def test_a_path_that_why_prints_names_its_object(shell):
+    setting = 'class Box; def initialize = @all = {"a.@b" => [:x, proc { 1 }]}; end; box = Box.new'
+    output = shell(setting, 'why box.@all["a.@b"][1]', 'dump "a.@b" --depth 0', "dump box.@none")
+    assert '\nbox.@all["a.@b"][1]\n' in output
+    assert '"a.@b"  T_STRING' in output
+    assert "which has no .@none" in output
+
+
+def test_instances_of_a_misspelt_class(shell):
+    output = shell(
+        "module Zoo; class Cat; end; class Hen; end; end; $c = Zoo::Cat.new", "instances Cat", "instances Zoo::Hen"
+    )
+    assert "Did you mean Zoo::Cat?" in output
+    assert "Zoo::Hen  0 instances" in output
 
 
 # The VM's views

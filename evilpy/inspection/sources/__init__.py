@@ -22,7 +22,8 @@ def _kind(text: str) -> str:
     if text.startswith("pid:"):
         return "process"
     if not os.path.isfile(text):
-        raise InspectionError(f"{text}: " + ("not a regular file" if os.path.exists(text) else "no such file"))
+        hint = f". For a process, write pid:{text}" if text.isdigit() else ""
+        raise InspectionError(f"{text}: " + ("not a regular file" if os.path.exists(text) else f"no such file{hint}"))
     try:
         with open(text, "rb") as file:
             start = file.read(1 << 16)
@@ -82,4 +83,6 @@ def open_source(
     text: FilePath, write: bool = False, libruby: FilePath | None = None, progress: Progress = no_progress
 ) -> Inspector:
     """Opens `pid:N`, an ELF core, a snapshot or a dump_all file. `libruby` stands in for a core's missing library."""
+    if isinstance(text, int):
+        raise TypeError(f'a process is named as "pid:{text}"')
     return Inspector(_open(os.fspath(text), write, os.fspath(libruby) if libruby else None, progress), progress)

@@ -51,7 +51,7 @@ def headers(folder: str) -> None:
 @click.option("--copy", is_flag=True, help="Give C copies of strings and arrays, as JRuby did, and count the bytes.")
 @click.argument("arguments", metavar="FILE [ARG]...", nargs=-1)
 def run(code: Sequence[str], trace: bool, copy: bool, arguments: Sequence[str], **options: Any) -> None:
-    """Run a Ruby program, as `evilpy run` does, and watch its extensions."""
+    """Run a Ruby program, and trace its C calls or count their copies."""
     from evilpy.cext.runtime import runtime_of
     from evilpy.cext.support import copy_counts, start_copying
     from evilpy.cext.watchers.trace import Tracer

@@ -17,7 +17,7 @@ from evilpy.ui.session import Session
 from evilpy.ui.verbs.table import FORMS, Call, Verb
 
 SOURCE_HELP = "SOURCE is a Ruby file or -e CODE, which is run first; pid:N; a core; a snapshot; or a dump_all file."
-WHAT_HELP = "WHAT is an address, a constant, a global or, on the VM, any Ruby expression."
+WHAT_HELP = "WHAT is an address, a constant, a global, a path as `why` prints it or, on the VM, any Ruby expression."
 LEADING = {"source": "SOURCE", "program": "FILE"}
 
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from evilpy.inspection.drawing import Graph, Node
 from evilpy.ui.document import shortened
 from evilpy.ui.figures.hues import type_hue
 from evilpy.ui.figures.svg import FAINT_INK, PADDING, ROW_HEIGHT, Box, Canvas, text_width
-from evilpy.ui.graphs import Graph, Node
 
 LONGEST_TITLE = 34
 LONGEST_CELL = 22

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from evilpy.ui.errors import Failure
-from evilpy.ui.results import Instances, Saved, Verdict
+from evilpy.ui.results import Saved, Verdict
 from evilpy.ui.session import Session
 from evilpy.ui.verbs.table import number, verbs_of
 
@@ -39,12 +39,7 @@ def map_(session: Session) -> object:
 )
 def instances(session: Session, class_name: str, *, limit: int) -> object:
     """List a class's instances, largest first, with their addresses."""
-    inspector = session.inspector
-    columns = inspector.objects()
-    chosen = (columns["class"] == class_name) | (columns["type"] == class_name)
-    largest = (-columns["bytes"][chosen].astype(int)).argsort(kind="stable")[:limit]
-    examples = [inspector.summary(address) for address in columns["address"][chosen][largest].tolist()]
-    return Instances(class_name, int(chosen.sum()), examples)
+    return session.inspector.instances(class_name, limit)
 
 
 @verb("", number("--limit", 100, "The most problems"), examples=["check", "evilpy check app.rb"])

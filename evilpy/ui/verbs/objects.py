@@ -52,11 +52,11 @@ def graph(session: Session, what: str | None = None, *, depth: int) -> object:
 
     Without WHAT, start from the local variables.
     """
-    from evilpy.ui.graphs import graph_of, graph_of_variables
+    from evilpy.inspection.drawing import graph_of_variables
 
     if what is None and session.subject is None and not session.attached:
         return graph_of_variables(session.inspector, session.evaluator.variables(), depth)
-    return graph_of(session.inspector, session.value(what), depth)
+    return session.inspector.graph(session.value(what), depth)
 
 
 @verb(

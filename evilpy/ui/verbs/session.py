@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-import difflib
 import os
+import re
 
 import click
 
 from evilpy.ui.commands.options import SOURCE_OPTIONS
 from evilpy.ui.results import Help, Message
 from evilpy.ui.session import Session
+from evilpy.ui.verbs.ruby_methods import RUBY_METHODS
 from evilpy.ui.verbs.table import FORMS, VERBS, Verb, verbs_of
 
 verb = verbs_of("The session", None)
 INTRODUCTION = (
     "Type Ruby, or one of these verbs. WHAT is any Ruby expression, or an address in hex. `_` is the last value. "
-    "A variable or a method of yours hides the verb of its name; %VERB always means the verb."
+    "A variable or a method of yours hides the verb of its name; %VERB always means the verb. "
+    "`help edits` lists the Ruby methods that edit the heap."
 )
 
 
@@ -42,7 +44,7 @@ def help_on(known: Verb) -> Help:
     return Help(f"{known.name} {known.operands}".strip(), known.help, {"Options": options}, examples)
 
 
-@verb("[VERB]", examples=["help", "help dump"])
+@verb("[VERB]", examples=["help", "help dump", "help edits", "help swap"])
 def help_(session: Session, name: str | None = None) -> object:
     """List the verbs, or explain one, with examples."""
     if name is None:
@@ -50,7 +52,14 @@ def help_(session: Session, name: str | None = None) -> object:
         for known in VERBS.values():
             groups.setdefault(known.group, {})[f"{known.name} {known.operands}".strip()] = known.summary
         return Help("", INTRODUCTION, groups)
-    if name not in VERBS:
-        hints = [f". Did you mean {close}?" for close in difflib.get_close_matches(name, VERBS, 1)]
-        raise click.UsageError(f"there is no verb {name!r}{''.join(hints)}")
-    return help_on(VERBS[name])
+    if name in VERBS:
+        return help_on(VERBS[name])
+    if name == "edits":
+        return Help("", "Ruby methods that read and change the heap's bytes. `undo` takes any edit back.", RUBY_METHODS)
+    call = re.compile(rf"\.{re.escape(name.removesuffix('='))}\??(?![\w?])")
+    if found := {use: text for group in RUBY_METHODS.values() for use, text in group.items() if call.search(use)}:
+        return Help("", f"{name} is a Ruby method. `help edits` lists the others.", {"Use": found})
+    from difflib import get_close_matches
+
+    hints = [f". Did you mean {close}?" for close in get_close_matches(name, VERBS, 1)]
+    raise click.UsageError(f"there is no verb {name!r}{''.join(hints)}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from evilpy.inspection.results import Chain, Link, Method, Resolution
 from evilpy.ui.document import Cell, Document, Figure, Line, Section, Span, Table, bad, dim, notes, strong
 from evilpy.ui.figures.classes import KIND_HUES, class_diagram
-from evilpy.ui.views.common import compose, heading, problems
+from evilpy.ui.views.common import compose, heading, problems, whereabouts
 
 VISIBILITY_HUES = {"public": "green", "protected": "yellow", "private": "red", "undefined": "grey"}
 KIND_NAMES = {"singleton": "singleton class", "include": "include class", "origin": "origin class"}
@@ -36,12 +36,14 @@ def _title(link: Link, edge: str) -> list[Span]:
     return [dim(f"{edge} → "), Span(link.name, KIND_HUES[link.kind]), dim(details)]
 
 
-def _tables(links: list[Link], first_edge: str) -> Document:
+def _tables(links: list[Link], first_edge: str, above: list[Link]) -> Document:
     document: Document = []
     for index, link in enumerate(links):
-        methods = _methods(link, MOST_FAMILIAR_NAMES if index and link.name in FAMILIAR else MOST_NAMES)
-        methods.rows = [[" " * 6, *row] for row in methods.rows]
-        document += [Line(_title(link, "super" if index else first_edge)), Table("<<<", methods.rows)]
+        most = MOST_FAMILIAR_NAMES if index and link.name in FAMILIAR else MOST_NAMES
+        rows: list[list[Cell]] = [[" " * 6, *row] for row in _methods(link, most).rows]
+        if rows and any(other.address == link.address for other in above):
+            rows = [[" " * 6, dim("as above"), ""]]
+        document += [Line(_title(link, "super" if index else first_edge)), Table("<<<", rows)]
     return document
 
 
@@ -69,12 +71,12 @@ def _lookup(links: list[Link], resolution: Resolution, first_edge: str) -> Docum
     return [Table("<<", rows), *(missing if resolution.link is None else [])]
 
 
-def _path(title: str, links: list[Link], resolution: Resolution | None, first_edge: str) -> Document:
+def _path(title: str, links: list[Link], resolution: Resolution | None, first_edge: str, above: list[Link]) -> Document:
     if not links:
         return []
     if resolution:
         return [Section(strong(f"{title}: {resolution.name}"), _lookup(links, resolution, first_edge))]
-    return [Section(strong(title), _tables(links, first_edge), folded=True)]
+    return [Section(strong(title), _tables(links, first_edge, above), folded=True)]
 
 
 @compose.register
@@ -82,13 +84,13 @@ def _chain(result: Chain) -> Document:
     summary = result.object
     shadows = any(method.shadowed for link in result.links + result.instance_links for method in link.methods)
     legend = [Line(), Line(dim("(name) is hidden by an earlier table"))] if shadows and not result.resolution else []
-    own_calls = _path("Calls on it", result.links, result.resolution, "klass")
-    instance_calls = _path("Calls on its instances", result.instance_links, result.instance_resolution, "start")
+    own_calls = _path("Calls on it", result.links, result.resolution, "klass", result.instance_links)
+    instance_calls = _path("Calls on its instances", result.instance_links, result.instance_resolution, "start", [])
     own, instance = result.resolution, result.instance_resolution
     if own and instance and (own.link is None) != (instance.link is None):  # the one that is found is the one meant
         own_calls, instance_calls = ([], instance_calls) if own.link is None else (own_calls, [])
     return [
-        heading(summary.label, f"{summary.type} at {summary.address:#x}"),
+        heading(summary.label, whereabouts(summary)),
         Figure("The klass and super chain", lambda: class_diagram(result)),
         *instance_calls,
         *own_calls,

@@ -28,6 +28,11 @@ def heading(title: str, *details: str) -> Line:
     return Line([strong(title), dim("  " + " · ".join(filter(None, details)))])
 
 
+def whereabouts(summary: Summary) -> str:
+    is_immediate = summary.type in ("T_NIL", "T_FALSE") or (summary.address % 8 and summary.type.startswith("T_"))
+    return f"{summary.type} immediate" if is_immediate else f"{summary.type} at {summary.address:#x}"
+
+
 def amount(tally: Tally) -> str:
     return f"{counted(tally.count, 'object')}, {byte_size(tally.bytes)}"
 
@@ -59,4 +64,4 @@ def problems(found: Sequence[Problem]) -> Document:
 
 @compose.register
 def _summary(summary: Summary) -> Document:
-    return [heading(summary.label, f"{summary.type} at {summary.address:#x}")]
+    return [heading(summary.label, whereabouts(summary))]

@@ -134,10 +134,11 @@ def _examples(title: str, examples: list[Summary], total: dict[str, Tally]) -> D
 def _diff(diff: Diff) -> Document:
     document: Document = [heading(f"From {diff.before} to {diff.after}"), *_turnover(diff)]
     if diff.survivors is not None:
-        document += tallies("Born, and still there in the third", diff.survivors) or [Line("None of the born survive.")]
+        document += tallies("Born, and still held in the third", diff.survivors) or [Line("None of the born survive.")]
         document += [Section(strong("Who holds the survivors"), [holder_table(diff.holders)])] if diff.holders else []
         growth = heading("Old objects that grew", "the bytes are the growth").content
         document += [Section(growth, [holder_table(diff.growing)])] if diff.growing else []
+        document += tallies("Born, with no visible holder: garbage, or held by C", diff.unheld, folded=True)
         return document + notes(diff.notes)
     changes = [part for each in diff.changes if each.object.class_name for part in change(each)]
     unlisted = more(sum(tally.count for tally in diff.changed.values()) - len(changes), "(internal, or past the limit)")

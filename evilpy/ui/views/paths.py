@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from evilpy.inspection.drawing import Graph, Node
 from evilpy.inspection.results import Holder, Holders, Path, Referrers, Retained, Step
 from evilpy.ui.document import Cell, Document, Figure, Line, Section, Span, Table, dim, more, notes, shortened, strong
 from evilpy.ui.figures.graph import object_graph
 from evilpy.ui.figures.hues import type_hue
-from evilpy.ui.graphs import Graph, Node
 from evilpy.ui.views.common import amount, compose, heading, label, tallies
 
 LONGEST_LEAF = 44

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from evilpy.inspection.labels import counted
+from evilpy.inspection.results import Instances
 from evilpy.ui.document import Cell, Document, Line, Section, Span, Table, dim, lines, more, strong
 from evilpy.ui.highlighting import highlighted
-from evilpy.ui.results import Answer, Help, Instances, Message, Saved, Verdict
+from evilpy.ui.results import Answer, Help, Message, Saved, Verdict
 from evilpy.ui.views.common import compose, heading, label, problems
 
 

@@ -1,0 +1,51 @@
+"""What `help` says about the Ruby methods that look at bytes and edit them: an example of each, and what it does."""
+
+RUBY_METHODS = {
+    "Objects": {
+        "a.unfreeze": "Clear FL_FREEZE.",
+        "a.class = Cat": "Rewrite klass. Instance variables keep their names.",
+        "a.swap(b)": "Exchange two slots.",
+        "a.become(b)": "Point every reference to a at b.",
+        "a.swap_instance_variables(b)": "Exchange them by name.",
+        "a.share_instance_variables(b)": "Use b's buffer of variables.",
+    },
+    "Classes and modules": {
+        "Dog.superclass = Robot": "Rewrite super, and keep the included modules.",
+        "Dog.inherit(Cat, Hen)": "Include a copy of each class.",
+        "Dog.to_module, Dog.as_module": "Copy a class as a module.",
+        "Loud.to_class": "Copy a module as a class.",
+        "Dog.uninclude(Loud), a.unextend(Loud)": "Take a module out of the chain.",
+        "Dog.include_between(Loud) { |x, y| }": "Put a module where the block first gives true.",
+        "a.extend_between(Loud) { |x, y| }": "The same, in an object's own chain.",
+        "Dog.swap_method_tables(Cat)": "Exchange two m_tbl pointers.",
+    },
+    "Singleton classes": {
+        "a.push_singleton_class(k)": "Stack a class on a's singleton classes.",
+        "a.pop_singleton_class": "Take the top one off.",
+        "a.remove_singleton_class": "The same.",
+        "a.remove_singleton_classes": "Take them all off.",
+        "a.set_singleton_class(k)": "Replace them all with k.",
+        "a.swap_singleton_class(b)": "Exchange them.",
+        "a.dup_singleton_class": "Copy it as an ordinary class.",
+        "a.detach_singleton_class": "Make it a's real class.",
+        "k.detach_singleton": "The same, asked of the singleton class.",
+        "a.grab_singleton_methods(b)": "Extend a with a copy of b's.",
+        "k.singleton_class_instance": "Give the attached object.",
+    },
+    "Methods and blocks": {
+        "method.force_bind(a)": "Bind whatever a's class is.",
+        "block.self, block.self = a": "Read or change a Proc's self.",
+    },
+    "Bytes": {
+        "a.internal": "View the slot as its C struct. A write to a member is not checked.",
+        "Dog.internal.m_tbl": "View the method table, which has [], []= and delete.",
+        "a.internal_ptr, address.ptr2ref": "Go from an object to its address, and back.",
+        "a.flags, a.internal_type": "Give the flags word, or its T_ number.",
+        "Dog.to_internal_type": "Give the T_ number of its instances.",
+        "a.direct_value?": "Tell whether it has no slot.",
+        "a.actual_class, a.classification": "Follow klass once, or until it repeats.",
+        "k.actual_superclass, k.actual_ancestors": "Follow super once, or to the end.",
+        "a.evilr_debug_print": "Print the addresses along the chain.",
+        "a.segfault": "Raise a HeapFault.",
+    },
+}
