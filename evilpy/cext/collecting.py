@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import atexit
+import struct
 from array import array
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import count, takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from evilpy.cext.boundary import RUNNING, Call, Extension, running_calls
-from evilpy.cext.link import read_word, read_words
+from evilpy.cext.link import HOST, read_word, read_words
 from evilpy.cext.watchers.describing import brief
 from evilpy.heap.errors import Unwind
-from evilpy.heap.heap import Edit, Value
+from evilpy.heap.heap import WORD, Edit, Value
 from evilpy.heap.pages import cell_start, is_object
 from evilpy.heap.values import has_type
 from evilpy.vm.machine import C_CODE, Machine
@@ -24,23 +26,32 @@ if TYPE_CHECKING:
     from evilpy.cext.runtime import Runtime
 
 RUBY_DEFAULT_FREE = -1
+REFERENCES_END = -1
+RB_DATA_TYPE_T = struct.Struct("<3q40xq")
+TYPED_FLAGS = {
+    "FREE_IMMEDIATELY": 1,
+    "EMBEDDABLE": 2,
+    "WB_PROTECTED": 1 << 5,
+    "FROZEN_SHAREABLE": 1 << 8,
+    "DECL_MARKING": 1 << 14,
+}
 
 
 class DataType(NamedTuple):
-    """The start of an rb_data_type_t."""
+    """What the collector needs of an rb_data_type_t."""
 
-    name: int
-    dmark: int
-    dfree: int
-    dsize: int
+    name: int = 0
+    dmark: int = 0
+    dfree: int = 0
+    flags: int = 0
 
 
 def data_type(vm: Machine, wrapper: Value) -> DataType:
     """An untyped RData has its two functions in the slot, where an RTypedData has its type and a 1."""
     first, second = vm.RData_type[wrapper], vm.RData_typed_flag[wrapper]
     if not has_type(vm, wrapper, T_DATA) or first in DATA_STRUCTS:  # an edit has put something else in the slot
-        return DataType(0, 0, 0, 0)
-    return DataType(*read_words(first, len(DataType._fields))) if second == 1 else DataType(0, first, second, 0)
+        return DataType()
+    return DataType(*RB_DATA_TYPE_T.unpack_from(HOST, first)) if second == 1 else DataType(0, first, second)
 
 
 class Holdings:
@@ -113,9 +124,13 @@ class Holdings:
 
     def held_by(self, wrapper: Value) -> list[Value]:
         """What the wrapper's mark function marks."""
-        dmark, data, extension = data_type(self.vm, wrapper).dmark, self.vm.RData_data[wrapper], self.wrappers[wrapper]
+        (_, dmark, _, flags), data = data_type(self.vm, wrapper), self.vm.RData_data[wrapper]
         if not (dmark and data):
             return []
+        if flags & TYPED_FLAGS["DECL_MARKING"]:
+            offsets = takewhile(REFERENCES_END.__ne__, map(read_word, count(dmark, WORD)))
+            return [read_word(data + offset) for offset in offsets]
+        extension = self.wrappers[wrapper]
         link = extension.link
         # Marking changes nothing that an undo would miss, and no watcher sees it.
         before = link.has_run, link.watched
@@ -135,10 +150,13 @@ class Holdings:
 
     def _discard(self, wrapper: Value) -> None:
         extension = self.wrappers.pop(wrapper)
-        dfree, data = data_type(self.vm, wrapper).dfree, self.vm.RData_data[wrapper]
+        (_, _, dfree, flags), data = data_type(self.vm, wrapper), self.vm.RData_data[wrapper]
         self.vm.effects.add(C_CODE)
-        if dfree and data:
+        if data and dfree:
             self._garbage.append((extension, dfree, data))
+        # CRuby would have the struct in the slot, so its own free function leaves it alone.
+        if data and dfree != RUBY_DEFAULT_FREE and flags & TYPED_FLAGS["EMBEDDABLE"]:
+            self._garbage.append((extension, RUBY_DEFAULT_FREE, data))
 
     def _free_garbage(self) -> None:
         """After the sweep, so that a free function may use the API."""

@@ -36,10 +36,14 @@ def call_kernel(vm: Machine, name: str, *arguments: Value) -> Value:
     return call_core(vm, "Kernel", name, vm.main, *arguments)
 
 
+def is_core(vm: Machine, method: CallableMethod) -> bool:
+    return method.kind == CFUNC and type(vm.functions[vm.def_body[method.definition]]) in (Builtin, CoreMethod)
+
+
 def core_method(vm: Machine, module: Value, name: str) -> CallableMethod:
     klass = module if has_type(vm, module, T_CLASS) else vm.cObject
     method = find_method(vm, klass, vm.intern(name))
-    if method and method.kind == CFUNC and type(vm.functions[vm.def_body[method.definition]]) in (Builtin, CoreMethod):
+    if method and is_core(vm, method):
         handle, owner = vm.def_body[method.definition], vm.me_owner[method.entry]
     else:
         handle, owner = _as_first_defined(vm, klass, name)

@@ -14,6 +14,7 @@ import construct
 from evilpy.cext import link
 from evilpy.cext.api import CLASSES, FUNCTIONS
 from evilpy.cext.api.numbers import INTEGER_PACK
+from evilpy.cext.collecting import TYPED_FLAGS
 from evilpy.cext.signatures import ENCODING, FUNCTION, ApiFunction
 from evilpy.heap import strings
 from evilpy.heap.allocator import GRANULE
@@ -34,6 +35,29 @@ PUBLIC_CONSTANT = re.compile(
     r"|IMMEDIATE_MASK|SPECIAL_SHIFT|ELTS_SHARED|ID_STATIC_SYM|BIGNUM_SIGN_BIT"
 )
 USER_FLAGS = 20
+WITHIN_RUBY_H = ("assert", "config", "defines", "intern", "missing", "ruby")  # headers that CRuby has under ruby/
+DEFINED = re.compile(r"^(#define|EVILPY_INLINE[^(]*|EVILPY_NUM2\()[ *]?\b([A-Z]\w+)[ (,]", re.MULTILINE)
+# The families of macros that CRuby spells both with RB_ and without.
+TWINNED = re.compile(
+    r"(FL|OBJ|ENC|ENCODING)_\w+|\w+2(NUM|FIX|SYM|ID)|(NUM|FIX)2\w+|\w*FIXABLE|(RE|Z)?ALLOCV?(_N|_END)?|BUILTIN_TYPE"
+    r"|(NIL|FIXNUM|FLONUM|SYMBOL|STATIC_SYM|DYNAMIC_SYM|IMMEDIATE|SPECIAL_CONST)_P"
+)
+# What extensions take from CRuby's config.h without asking in extconf.rb. All of it holds on any 64-bit Linux.
+PRESENT = (
+    "RB_DEFINE_ALLOC_FUNC RB_EXT_RACTOR_SAFE RB_DATA_TYPE_T_FUNCTION RB_DATA_TYPE_T_PARENT TYPE_RB_DATA_TYPE_T "
+    "RB_SCAN_ARGS_OPTIONAL_HASH RB_REG_NEW_STR ALLOCA_H DIRENT_H FCNTL_H FLOAT_H INTTYPES_H LIMITS_H LOCALE_H "
+    "PTHREAD_H STDBOOL_H STDINT_H STDIO_H STDLIB_H STRING_H STRINGS_H SYS_PARAM_H SYS_RESOURCE_H SYS_SELECT_H "
+    "SYS_SOCKET_H SYS_STAT_H SYS_TIME_H SYS_TYPES_H SYS_UIO_H TIME_H UNISTD_H LONG_LONG TRUE_LONG_LONG INT8_T INT16_T "
+    "INT32_T INT64_T UINT8_T UINT16_T UINT32_T UINT64_T SSIZE_T STRUCT_TIMESPEC STRUCT_TIMEVAL STRUCT_TM_TM_GMTOFF "
+    "STRUCT_TM_TM_ZONE TM_ZONE ALLOCA CLOCK_GETTIME GETRLIMIT GETTIMEOFDAY GMTIME_R ISFINITE MEMMOVE ROUND SNPRINTF "
+    "STRCHR STRERROR STRSTR TIMEGM PROTOTYPES STDARG_PROTOTYPES VA_ARGS_MACRO"
+)
+SIZES = {
+    1: "INT8_T UINT8_T",
+    2: "SHORT INT16_T UINT16_T",
+    4: "INT FLOAT INT32_T UINT32_T",
+    8: "LONG LONG_LONG DOUBLE VOIDP VALUE SIZE_T SSIZE_T PTRDIFF_T OFF_T TIME_T INT64_T UINT64_T INTPTR_T UINTPTR_T",
+}
 # The members of a T_DATA are C's own pointers. Any other pointer in a slot is an offset into the heap.
 C_SPELLINGS = {"void *": "void *", "void (*)(void *)": "RUBY_DATA_FUNC", "rb_data_type_t *": "const rb_data_type_t *"}
 TO_WORD = {"double": "evilpy_double_to_bits({})", ENCODING: "(long)rb_enc_to_index({})"}
@@ -72,6 +96,7 @@ def _constants() -> Iterator[str]:
     public |= {f"ENC_CODERANGE_{name}": code << strings.CODERANGE_SHIFT for code, name in ruby26.CODERANGES.items()}
     for name, value in public.items():
         yield f"#define {name} {value:#x}{'UL' * (not name.startswith('ENC'))}\n#define RUBY_{name} {name}"
+    yield from (f"#define RUBY_TYPED_{name} {flag:#x}" for name, flag in TYPED_FLAGS.items())
     yield from (f"#define INTEGER_PACK_{name} {flag:#x}" for name, flag in INTEGER_PACK.items())
     own = {name: getattr(strings, name) for name in ("BINARY", "UTF_8", "US_ASCII")} | {
         "ENCODING_COUNT": len(ruby26.ENCODINGS),
@@ -83,9 +108,16 @@ def _constants() -> Iterator[str]:
     yield from (f"#define EVILPY_{name} {value}" for name, value in own.items())
 
 
+def config_header() -> str:
+    headers = (*WITHIN_RUBY_H, *sorted(path.stem for path in INCLUDE.glob("ruby/*.h")))
+    lines = [f"#define HAVE_{name} 1" for name in (*(f"RUBY_{each.upper()}_H" for each in headers), *PRESENT.split())]
+    lines += (f"#define SIZEOF_{name} {size}" for size, names in SIZES.items() for name in names.split())
+    return "\n".join(lines)
+
+
 def layout_header() -> str:
     answer = "typedef void (*evilpy_answer)(struct evilpy_request *);"
-    return NOTICE + "\n".join((*_constants(), *map(c_struct, STRUCTS), answer, c_struct(link.evilpy_link), ""))
+    return "\n".join((*_constants(), *map(c_struct, STRUCTS), answer, c_struct(link.evilpy_link)))
 
 
 def _stub(index: int, function: ApiFunction) -> Iterator[str]:
@@ -108,13 +140,28 @@ def _stub(index: int, function: ApiFunction) -> Iterator[str]:
 def api_header() -> str:
     variables = (f"extern EVILPY_PRIVATE VALUE {name};" for name in CLASSES)
     stubs = (line for index, function in enumerate(FUNCTIONS) for line in _stub(index, function))
-    return NOTICE + "\n".join((*variables, *stubs, ""))
+    return "\n".join((*variables, *stubs))
+
+
+def names_header() -> str:
+    """Extensions ask `#ifndef RSTRING_PTR`, so what is a macro in CRuby is one here, even if it is a function too."""
+    written = "".join(path.read_text() for path in sorted(INCLUDE.rglob("*.h")))
+    found = DEFINED.findall(written)
+    lines = [f"#define {name} {name}" for start, name in found if start != "#define"]
+    lines += (f"#define RB_{name} {name}" for _, name in found if TWINNED.fullmatch(name))
+    return "\n".join(lines)
+
+
+def _generated() -> dict[str, str]:
+    parts = {"config": config_header(), "layout": layout_header(), "api": api_header(), "names": names_header()}
+    own = {f"evilpy/{name}.h": text for name, text in parts.items()}
+    return own | {f"ruby/{name}.h": '#include "../ruby.h"' for name in WITHIN_RUBY_H}
 
 
 def write_headers(folder: Path) -> None:
     shutil.copytree(INCLUDE, folder, dirs_exist_ok=True)
-    (folder / "evilpy" / "layout.h").write_text(layout_header())
-    (folder / "evilpy" / "api.h").write_text(api_header())
+    for name, text in _generated().items():
+        (folder / name).write_text(f"{NOTICE}{text}\n")
 
 
 def _shim_files() -> list[Path]:
@@ -130,7 +177,7 @@ def abi_marker() -> bytes:
 
 def shim_source() -> str:
     """The shim as one file."""
-    headers = ("ruby.h", "ruby/encoding.h", "setjmp.h", "signal.h")
+    headers = ("ruby.h", "ruby/encoding.h", "ruby/util.h", "setjmp.h", "signal.h")
     marker = f'RUBY_FUNC_EXPORTED const char evilpy_abi[] = "{abi_marker().decode()}";\n'
     return "\n".join((*(f"#include <{name}>" for name in headers), *map(Path.read_text, _shim_files()), marker))
 

@@ -6,7 +6,7 @@
 - The first parameter is `vm: Machine`, or `call: Call` for a function that needs the running C method or its extension.
 - An annotation may stand for two C parameters: `Buffer` is a pointer and a length, and `Values` a count and a pointer.
 - `@constructor` is `@api` for a function that may collect before it starts, as one that allocates does in CRuby.
-- `forward` declares the functions that are nothing but a method of the core library.
+- `forward` and `forward_module` declare the functions that are nothing but a method of the core library.
 - A name that starts with `evilpy_` is the slow half of a macro, or serves the shim.
 """
 
@@ -204,24 +204,22 @@ constructor = declare(collects=True)
 ANY_COUNT = -1
 
 
+def _declare_each(parameters: list[str], body: Callable[..., Value], owner: str, methods: dict[str, str]) -> None:
+    annotations = {"vm": "Machine", **{f"_{index}": kind for index, kind in enumerate(parameters)}, "return": "Value"}
+    DECLARED.extend(ApiFunction((name,), partial(body, owner, each), annotations) for name, each in methods.items())
+
+
 def forward(owner: str, count: int, **methods: str) -> None:
     """`VALUE name(VALUE self, VALUE...)` with `count` arguments, or `VALUE name(int argc, VALUE *argv, VALUE self)`."""
-    parameters = ["Values", "Value"] if count == ANY_COUNT else ["Value"] * (count + 1)
-    annotations = {"vm": "Machine", **{f"_{index}": kind for index, kind in enumerate(parameters)}, "return": "Value"}
-    for name, method in methods.items():
-        function = partial(_forward_list if count == ANY_COUNT else _forward, owner, method)
-        DECLARED.append(ApiFunction((name,), function, annotations))
+    if count == ANY_COUNT:
+        _declare_each(["Values", "Value"], _forward_list, owner, methods)
+    else:
+        _declare_each(["Value"] * (count + 1), _forward, owner, methods)
 
 
-def forward_kernel(**functions: str) -> None:
-    """`VALUE name(VALUE)`, for a function of Kernel with one argument."""
-    for name, method in functions.items():
-        annotations = {"vm": "Machine", "argument": "Value", "return": "Value"}
-        DECLARED.append(ApiFunction((name,), partial(_forward_kernel, method), annotations))
-
-
-def _forward_kernel(method: str, vm: Machine, argument: Value) -> Value:
-    return call_kernel(vm, method, argument)
+def forward_module(owner: str, count: int, **methods: str) -> None:
+    """`VALUE name(VALUE...)` with `count` arguments, for a method of the class or module itself."""
+    _declare_each(["Value"] * count, _forward_to_module, owner, methods)
 
 
 def _forward(owner: str, method: str, vm: Machine, receiver: Value, *arguments: Value) -> Value:
@@ -230,3 +228,9 @@ def _forward(owner: str, method: str, vm: Machine, receiver: Value, *arguments: 
 
 def _forward_list(owner: str, method: str, vm: Machine, arguments: list[Value], receiver: Value) -> Value:
     return call_core(vm, owner, method, receiver, *arguments)
+
+
+def _forward_to_module(owner: str, method: str, vm: Machine, *arguments: Value) -> Value:
+    if owner == "Kernel":
+        return call_kernel(vm, method, *arguments)
+    return vm.call(vm.core_class(owner), method, *arguments)

@@ -48,6 +48,14 @@ module RubyVM::CExtension::Support
     Primitive.cext_run(cleanup)
   end
 
+  def self.freeze_deeply(object, seen = {}.compare_by_identity)
+    return object if Module === object || seen.key?(object)
+    seen[object] = true
+    parts = Hash === object ? object.flatten : Array === object || Struct === object ? object.to_a : []
+    (parts + object.instance_variables.map { object.instance_variable_get(it) }).each { freeze_deeply(it, seen) }
+    object.freeze
+  end
+
   def self.exit_handler(callback) = proc { Primitive.cext_run(callback) }
   def self.sizer(callback, receiver, arguments) = -> { Primitive.cext_size(callback, receiver, arguments) }
 end

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from functools import partial
 
 import pytest
 
@@ -11,6 +12,7 @@ from evilpy.cext.build import BuildError, build
 from evilpy.cext.core_methods import core_method
 from evilpy.cext.headers import STRUCTS, abi_marker
 from evilpy.cext.link import MOST_WORDS
+from evilpy.vm.conversions import responds_to
 from structs.layout import fields, sizeof
 
 
@@ -60,7 +62,10 @@ PLUS = """#include <ruby.h>
 #include <ruby/thread.h>
 #include <ruby/util.h>
 #include <string>
-static VALUE accent(VALUE, VALUE text) { return rb_utf8_str_new_cstr((std::string(StringValueCStr(text)) + "é").c_str()); }
+static VALUE accent(VALUE, VALUE text)
+{
+    return rb_utf8_str_new_cstr((std::string(StringValueCStr(text)) + "é").c_str());
+}
 extern "C" void define_plus() { rb_define_global_function("accent", accent, 1); }
 """
 
@@ -94,17 +99,25 @@ MAKEFILE = 'require "mkmf"\ncreate_makefile "x"'
         ({"x.c": "void Init_x(void) { oops }"}, r"(?s)x\.c does not compile:.*x\.c:1:.*oops"),
         (
             {
-                "x.c": "#include <ruby.h>\nvoid Init_y(void) { rb_fiber_current(); rb_ractor_stdin(); mine(); }",
+                "x.c": "#include <ruby.h>\nvoid Init_y(void) { rb_thread_create(); rb_gc_stat(); mine(); }",
                 "extconf.rb": MAKEFILE,
             },
-            "no function Init_x.*\n.*not supported by evilpy: rb_fiber_current, rb_ractor_stdin\n.*defines: mine$",
+            "no function Init_x.*\n.*not supported by evilpy: rb_gc_stat, rb_thread_create\n.*defines: mine$",
         ),
+        (
+            {
+                "x.c": "#include <ruby.h>\nvoid Init_x(void) { rb_io_t *io; rb_thread_create(rb_cStat, MINE); }",
+                "extconf.rb": f"{MAKEFILE} if $CFLAGS << ' -Werror=implicit-function-declaration'",
+            },
+            r"(?s)does not compile:.*not supported by evilpy: rb_cStat, rb_io_t, rb_thread_create$",
+        ),
+        ({"x.c": "#include <ruby/debug.h>"}, r"not supported by evilpy: ruby/debug\.h$"),
         ({"x.c": "", "extconf.rb": 'require "mkmf"'}, "without calling create_makefile"),
         ({"x.c": "", "extconf.rb": 'abort "libfoo is missing"'}, "extconf.rb failed with status 1"),
         ({"extconf.rb": MAKEFILE}, "no C source"),
         ({"notes.txt": ""}, "has no extconf.rb and no C source"),
     ],
-    ids=["syntax", "missing functions", "no makefile", "abort", "no sources", "nothing"],
+    ids=["syntax", "unlinked", "undeclared", "header", "no makefile", "abort", "no sources", "nothing"],
 )
 def test_a_failure_names_its_cause_and_leaves_nothing(files, expected, tmp_path):
     before = contents(folder_with(tmp_path, files))
@@ -117,6 +130,15 @@ def test_no_compiler(evilpy, tmp_path):
     run = evilpy("cext", "build", folder_with(tmp_path, {"x.c": ""}), CC="", PATH=str(tmp_path))
     assert run.returncode == 1
     assert run.stderr.startswith("Error: there is no C compiler: cc was not found.")
+
+
+def test_a_bad_setting_is_named(tmp_path, monkeypatch):
+    folder_with(tmp_path, {"x.c": ""})
+    with pytest.raises(BuildError, match=r"x\.c is not a folder"):
+        build(tmp_path, tmp_path / "x.c")
+    monkeypatch.setenv("CC", "cc '")
+    with pytest.raises(BuildError, match="CC is not a command: no closing quotation"):
+        build(tmp_path)
 
 
 def test_a_library_for_cruby_is_refused_before_any_of_it_runs(tmp_path):
@@ -173,9 +195,9 @@ def test_every_declaration_leads_somewhere(vm_with):
     assert len(names) == len(set(names))
     with vm_with("shout").looking() as machine:
         assert all(map(machine.core_class, CLASSES.values()))
-        forwarded = [
-            function.function.args for function in FUNCTIONS if len(getattr(function.function, "args", ())) == 2
-        ]
+        forwarded = [function.function for function in FUNCTIONS if isinstance(function.function, partial)]
         assert len(forwarded) > 50
-        for owner, name in forwarded:
-            core_method(machine, machine.core_class(owner), name)
+        for function in forwarded:
+            owner, name = machine.core_class(function.args[0]), function.args[1]
+            is_own = function.func.__name__ == "_forward_to_module"
+            assert responds_to(machine, owner, name) if is_own else core_method(machine, owner, name)

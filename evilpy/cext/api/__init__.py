@@ -15,6 +15,8 @@ from evilpy.cext.api import (  # noqa: F401 (each declares its functions)
     objects,
     records,
     strings,
+    system,
+    threads,
     variables,
 )
 from evilpy.cext.signatures import DECLARED

@@ -138,6 +138,11 @@ def rb_ary_rotate(vm: Machine, array: Value, count: Long) -> Value:
     return call_core(vm, "Array", "rotate!", array, new_integer(vm, count))
 
 
+@api
+def rb_ary_each(call: Call, array: Value) -> Value:
+    return call_core(call.vm, "Array", "each", array, block=call.block)
+
+
 forward("Array", 0, rb_ary_clear="clear", rb_ary_reverse="reverse!", rb_ary_sort="sort", rb_ary_sort_bang="sort!")
 forward("Array", 0, rb_ary_to_s="inspect", rb_ary_freeze="freeze")
 forward("Array", 1, rb_ary_join="join", rb_ary_plus="+", rb_ary_concat="concat", rb_ary_includes="include?")

@@ -9,7 +9,7 @@ import ctypes
 from collections.abc import Callable
 from typing import NoReturn
 
-from evilpy.cext.api.calls import funcall, rb_eval_string, rb_frame_this_func
+from evilpy.cext.api.calls import funcall, rb_eval_string, rb_frame_this_func, with_keywords
 from evilpy.cext.boundary import Call, running_calls
 from evilpy.cext.link import write
 from evilpy.cext.signatures import Callback, IdName, Int, IntPointer, Values, Word, api
@@ -28,7 +28,7 @@ from evilpy.vm.machine import Machine
 from evilpy.vm.unwinding import BREAK, Jump, break_from
 from structs.ruby26 import Qfalse, Qnil, Qtrue
 
-# WORD is what C asked to be passed. HELD is the same word if it is an object, and RESULT may be any word too.
+# WORD is what C asked to be passed. HELD keeps it alive if it is an object, and later what the function returned.
 EXTENSION, FUNCTION, WORD, HELD, ENTRY, RECEIVER, BLOCK, KEYWORDS, ON_STACK, HAS_BROKEN = range(10)
 TAG_BREAK, TAG_RAISE, TAG_THROW = 2, 6, 7
 
@@ -139,13 +139,18 @@ def rb_set_end_proc(call: Call, function: Callback, word: Word) -> None:
 
 @api
 def rb_exec_recursive(call: Call, function: Callback, value: Value, word: Word) -> Word:
+    return rb_exec_recursive_paired(call, function, value, Qnil, word)
+
+
+@api
+def rb_exec_recursive_paired(call: Call, function: Callback, value: Value, other: Value, word: Word) -> Word:
     vm, name = call.vm, fixnum(rb_frame_this_func(call))
-    if recursing(vm, name, value):
+    if recursing(vm, name, value, other):
         return call.inner("a callback").run(function, value, (word, True))
     try:
         return call.inner("a callback").run(function, value, (word, False))
     finally:
-        done_recursing(vm, name, value)
+        done_recursing(vm, name, value, other)
 
 
 @api
@@ -161,9 +166,20 @@ def rb_catch(call: Call, tag: str | None, function: Callback, word: Word) -> Val
 
 @api
 def rb_enumeratorize_with_size(call: Call, receiver: Value, name: Value, arguments: Values, size: Callback) -> Value:
-    vm, listed = call.vm, new_array(call.vm, arguments)
-    sizer = _support(call, "sizer", _callback(call, size, 0), receiver, listed) if size else Qnil
-    return enumerator_new(vm, receiver, name, listed, sizer)
+    return rb_enumeratorize_with_size_kw(call, receiver, name, arguments, size, call.keywords)
+
+
+@api
+def rb_enumeratorize_with_size_kw(
+    call: Call, receiver: Value, name: Value, arguments: Values, size: Callback, keywords: bool
+) -> Value:
+    vm = call.vm
+    sizer = _support(call, "sizer", _callback(call, size, 0), receiver, new_array(vm, arguments)) if size else Qnil
+    arguments, keywords = with_keywords(vm, arguments, keywords)
+    enumerator = enumerator_new(vm, receiver, name, new_array(vm, arguments[:-1] if keywords else arguments), sizer)
+    if keywords:
+        vm.call_primitive("enumerator_set", enumerator, vm.symbol("keywords"), arguments[-1])
+    return enumerator
 
 
 @api

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from evilpy.cext.boundary import Call
-from evilpy.cext.core_methods import call_core, call_kernel
+from evilpy.cext.core_methods import call_core
 from evilpy.cext.signatures import Id, IdName, Int, Truth, Values, api, declare, forward
 from evilpy.core.objects.procs import required_proc
 from evilpy.heap.arrays import ary_values
 from evilpy.heap.errors import Raise
 from evilpy.heap.hashes import hash_dup, hash_size
 from evilpy.heap.heap import Value
-from evilpy.heap.strings import new_text
-from evilpy.model.hierarchy import class_of
+from evilpy.model.hierarchy import class_of, is_kind_of
 from evilpy.model.lookup import find_super_method, link_of
 from evilpy.vm import conversions
 from evilpy.vm.evaluation import binding_of, start_eval, top_binding
 from evilpy.vm.frames import is_proc
-from evilpy.vm.interpreter import safepoint
 from evilpy.vm.invocation import start_block, start_call, start_method, start_missing, to_block
 from evilpy.vm.machine import Machine
 from structs.ruby26 import T_ARRAY, Qnil, Qundef
@@ -62,6 +60,11 @@ def rb_funcallv_public(vm: Machine, receiver: Value, name: IdName, arguments: Va
 
 
 @api
+def rb_funcallv_public_kw(vm: Machine, receiver: Value, name: IdName, arguments: Values, keywords: bool) -> Value:
+    return funcall(vm, receiver, name, arguments, keywords=keywords, public_only=True)
+
+
+@api
 def rb_funcall_with_block(vm: Machine, receiver: Value, name: IdName, arguments: Values, block: Value) -> Value:
     return rb_funcall_with_block_kw(vm, receiver, name, arguments, block, False)
 
@@ -75,7 +78,12 @@ def rb_funcall_with_block_kw(
 
 @api
 def rb_funcall_passing_block(call: Call, receiver: Value, name: IdName, arguments: Values) -> Value:
-    return funcall(call.vm, receiver, name, arguments, call.block, public_only=True)
+    return rb_funcall_passing_block_kw(call, receiver, name, arguments, False)
+
+
+@api
+def rb_funcall_passing_block_kw(call: Call, receiver: Value, name: IdName, arguments: Values, keywords: bool) -> Value:
+    return funcall(call.vm, receiver, name, arguments, call.block, keywords, public_only=True)
 
 
 @api
@@ -90,7 +98,12 @@ def rb_check_funcall(vm: Machine, receiver: Value, name: IdName, arguments: Valu
 
 @api
 def rb_obj_call_init(call: Call, instance: Value, arguments: Values) -> None:
-    funcall(call.vm, instance, "initialize", arguments, call.block)
+    rb_obj_call_init_kw(call, instance, arguments, False)
+
+
+@api
+def rb_obj_call_init_kw(call: Call, instance: Value, arguments: Values, keywords: bool) -> None:
+    funcall(call.vm, instance, "initialize", arguments, call.block, keywords)
 
 
 @api
@@ -113,6 +126,11 @@ def rb_call_super_kw(call: Call, arguments: Values, keywords: bool) -> Value:
 @api
 def rb_frame_this_func(call: Call) -> Id:
     return call.entry and call.vm.def_original_id[call.vm.me_def[call.entry]]
+
+
+@api
+def rb_frame_callee(call: Call) -> Id:
+    return call.entry and call.vm.me_called_id[call.entry]
 
 
 @api
@@ -163,8 +181,14 @@ def rb_yield(call: Call, value: Value) -> Value:
 
 @api
 def rb_yield_values2(call: Call, values: Values) -> Value:
+    return rb_yield_values_kw(call, values, False)
+
+
+@api
+def rb_yield_values_kw(call: Call, values: Values, keywords: bool) -> Value:
     rb_need_block(call)
-    return call.vm.finish(start_block(call.vm, call.block, values))
+    values, keywords = with_keywords(call.vm, values, keywords)
+    return call.vm.finish(start_block(call.vm, call.block, values, keywords=keywords))
 
 
 @api
@@ -226,9 +250,29 @@ def rb_obj_instance_exec(call: Call, arguments: Values, receiver: Value) -> Valu
     return call_core(call.vm, "Kernel", "instance_exec", receiver, *arguments, block=call.block)
 
 
+@api
+def rb_mod_module_eval(call: Call, arguments: Values, module: Value) -> Value:
+    return call_core(call.vm, "Module", "module_eval", module, *arguments, block=call.block)
+
+
+@api
+def rb_mod_module_exec(call: Call, arguments: Values, module: Value) -> Value:
+    return call_core(call.vm, "Module", "module_exec", module, *arguments, block=call.block)
+
+
+@api
+def rb_method_call(call: Call, arguments: Values, method: Value) -> Value:
+    return call_core(call.vm, "Method", "call", method, *arguments, block=call.block)
+
+
+@api
+def rb_obj_is_method(vm: Machine, value: Value) -> Truth:
+    return any(is_kind_of(vm, value, vm.core_class(name)) for name in ("Method", "UnboundMethod"))
+
+
 forward("Proc", 0, rb_proc_lambda_p="lambda?")
 
-# Source text and the world outside
+# Source text
 
 
 @api
@@ -242,30 +286,3 @@ def rb_eval_string(call: Call, source: bytes) -> Value:
     """In the scope of the Ruby code that called C, but with the C method's receiver as self."""
     vm = call.vm
     return vm.finish(start_eval(vm, source, rb_binding_new(vm), "eval", self=call.receiver if call.entry else vm.main))
-
-
-@api
-def rb_require(vm: Machine, feature: str) -> Value:
-    return call_kernel(vm, "require", new_text(vm, feature))
-
-
-@api
-def rb_p(vm: Machine, value: Value) -> None:
-    call_kernel(vm, "p", value)
-
-
-@api
-def rb_io_write(vm: Machine, stream: Value, text: Value) -> Value:
-    return vm.call(stream, "write", text)
-
-
-@api
-def rb_io_puts(vm: Machine, arguments: Values, stream: Value) -> Value:
-    return vm.call(stream, "puts", *arguments)
-
-
-@api
-def rb_thread_check_ints(call: Call) -> None:
-    """Lets Ctrl-C stop a long loop in C."""
-    if call.vm.interrupt[0]:
-        safepoint(call.vm)

@@ -94,6 +94,11 @@ def rb_gc_count(vm: Machine) -> Unsigned:
 
 
 @api
+def rb_during_gc(call: Call) -> bool:
+    return call.role in ("a mark function", "a free function")
+
+
+@api
 def rb_gc_enable(vm: Machine) -> Truth:
     return gc.enable(vm, Qnil)
 

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Literal
 
 from evilpy.cext.boundary import AS_ARRAY, Call, CFunction, Extension
-from evilpy.cext.core_methods import call_core
+from evilpy.cext.core_methods import call_core, is_core
 from evilpy.cext.link import MOST_ARGUMENTS
 from evilpy.cext.signatures import ANY_COUNT, Callback, Id, IdName, Int, Module, NameId, ToString, api, declare, forward
 from evilpy.compiler.iseq import ClassInfo, Iseq
@@ -136,7 +136,7 @@ def rb_path_to_class(vm: Machine, path: ToString) -> Value:
 
 forward("Class", 0, rb_class_superclass="superclass", rb_class_subclasses="subclasses")
 forward("Module", 0, rb_mod_name="name", rb_mod_ancestors="ancestors", rb_mod_included_modules="included_modules")
-forward("Module", 1, rb_class_inherited_p="<=", rb_mod_include_p="include?")
+forward("Module", 1, rb_class_inherited_p="<=", rb_mod_include_p="include?", rb_mod_remove_const="remove_const")
 forward("Module", ANY_COUNT, rb_class_instance_methods="instance_methods", rb_mod_constants="constants")
 forward("Module", ANY_COUNT, rb_class_public_instance_methods="public_instance_methods")
 forward("Module", ANY_COUNT, rb_class_protected_instance_methods="protected_instance_methods")
@@ -237,6 +237,12 @@ def rb_method_boundp(vm: Machine, klass: Module, name: Id, skips_private: bool) 
     return method is not None and not (skips_private and method.visibility == PRIVATE)
 
 
+@api
+def rb_method_basic_definition_p(vm: Machine, klass: Module, name: Id) -> bool:
+    method = find_method(vm, klass, name)
+    return method is not None and is_core(vm, method)
+
+
 # Allocators. A class's extension holds the function's address, as in CRuby.
 
 
@@ -287,6 +293,11 @@ def _anywhere(vm: Machine, module: Value, name: int) -> tuple[Value, int]:
     return (owner, entry) if entry else search_const(vm, vm.cObject, name)
 
 
+def _short_of_object(vm: Machine, module: Value, name: int) -> tuple[Value, int]:
+    owner, entry = search_const(vm, module, name)
+    return owner, 0 if owner == vm.cObject != module else entry
+
+
 @api
 def rb_const_get(vm: Machine, module: Module, name: Id) -> Value:
     return _found_or_missing(vm, module, name, *_anywhere(vm, module, name))
@@ -294,8 +305,7 @@ def rb_const_get(vm: Machine, module: Module, name: Id) -> Value:
 
 @api
 def rb_const_get_from(vm: Machine, module: Module, name: Id) -> Value:
-    owner, entry = search_const(vm, module, name)
-    return _found_or_missing(vm, module, name, owner, 0 if owner == vm.cObject != module else entry)
+    return _found_or_missing(vm, module, name, *_short_of_object(vm, module, name))
 
 
 @api
@@ -306,6 +316,11 @@ def rb_const_get_at(vm: Machine, module: Module, name: Id) -> Value:
 @api
 def rb_const_defined(vm: Machine, module: Module, name: Id) -> bool:
     return _anywhere(vm, module, name)[1] != 0
+
+
+@api
+def rb_const_defined_from(vm: Machine, module: Module, name: Id) -> bool:
+    return _short_of_object(vm, module, name)[1] != 0
 
 
 @api

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import NoReturn
 
-from evilpy.cext.api.objects import rb_class_new_instance
 from evilpy.cext.boundary import Call
 from evilpy.cext.core_methods import call_kernel
 from evilpy.cext.signatures import Buffer, Id, Int, Module, Pointer, ToString, Values, Word, api, declare
@@ -18,12 +17,15 @@ from evilpy.vm.arguments import arity_error
 from evilpy.vm.conversions import comparison_failed, frozen_error, to_str
 from evilpy.vm.exceptions import current_exception, materialize
 from evilpy.vm.machine import Machine
+from evilpy.vm.objects import allocate
 from structs.ruby26 import Qnil
 
 
 @declare("rb_exc_new3")
 def rb_exc_new_str(vm: Machine, klass: Module, message: ToString) -> Value:
-    return rb_class_new_instance(vm, [message], klass)
+    exception = allocate(vm, klass)
+    vm.call(exception, "initialize", message)
+    return exception
 
 
 @api
@@ -54,6 +56,11 @@ def evilpy_raise(vm: Machine, klass: Module, message: Value) -> NoReturn:
 @api
 def evilpy_name_error(vm: Machine, name: Id, message: ToString) -> NoReturn:
     raise Raise("NameError", str_text(vm, message), name=vm.id_symbol(name))
+
+
+@api
+def evilpy_frozen_error(vm: Machine, value: Value, message: ToString) -> NoReturn:
+    raise Raise("FrozenError", str_text(vm, message), receiver=value)
 
 
 @api
@@ -148,6 +155,11 @@ def rb_syserr_new_str(vm: Machine, number: Int, detail: Value) -> Value:
 
 
 @api
+def rb_syserr_fail(vm: Machine, number: Int, detail: str | None) -> NoReturn:
+    rb_exc_raise(vm, rb_syserr_new(vm, number, detail))
+
+
+@api
 def rb_syserr_fail_str(vm: Machine, number: Int, detail: Value) -> NoReturn:
     rb_exc_raise(vm, rb_syserr_new_str(vm, number, detail))
 
@@ -162,8 +174,3 @@ def rb_sourcefile(vm: Machine) -> str | None:
 def rb_sourceline(vm: Machine) -> Int:
     frame = vm.program_frame()
     return frame.line if frame else 0
-
-
-@api
-def rb_syserr_fail(vm: Machine, number: Int, detail: str | None) -> NoReturn:
-    rb_exc_raise(vm, rb_syserr_new(vm, number, detail))

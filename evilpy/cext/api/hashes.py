@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from evilpy.cext.boundary import Call
+from evilpy.cext.core_methods import call_core
 from evilpy.cext.link import read_words, write
 from evilpy.cext.signatures import (
     Callback,
@@ -115,6 +116,11 @@ def rb_get_kwargs(vm: Machine, table: Value, names: Pointer, required: Int, opti
     if not allows_others and (unknown := [key for key in given if key not in keys]):
         raise keyword_error(vm, "unknown", unknown)
     return sum(key in given for key in keys)
+
+
+@api
+def rb_hash_delete_if(call: Call, table: Value) -> Value:
+    return call_core(call.vm, "Hash", "delete_if", table, block=call.block)
 
 
 forward("Hash", 0, rb_hash_size="size", rb_hash_clear="clear", rb_hash_dup="dup", rb_hash_freeze="freeze")

@@ -25,6 +25,7 @@ from evilpy.heap.heap import WORD, Value
 from evilpy.heap.numbers import float_value, is_float, is_integer, new_float, new_integer
 from evilpy.heap.strings import new_string
 from evilpy.heap.values import fixnum, has_type
+from evilpy.model.hierarchy import is_kind_of
 from evilpy.vm import conversions
 from evilpy.vm.machine import Machine
 from structs.ruby26 import T_STRING, Qfalse, Qnil, Qtrue, Qundef
@@ -157,6 +158,16 @@ def rb_check_to_integer(vm: Machine, value: Value, method: str) -> Value:
     return result if is_integer(vm, result) else Qnil
 
 
+@api
+def rb_check_to_int(vm: Machine, value: Value) -> Value:
+    return rb_check_to_integer(vm, value, "to_int")
+
+
+@api
+def rb_check_to_float(vm: Machine, value: Value) -> Value:
+    return rb_to_float(vm, value) if is_kind_of(vm, value, vm.core_class("Numeric")) else Qnil
+
+
 @declare("rb_fix2str")
 def rb_big2str(vm: Machine, integer: Value, base: Int) -> Value:
     return call_core(vm, "Integer", "to_s", integer, fixnum(base))
@@ -262,7 +273,7 @@ def rb_int_positive_pow(vm: Machine, base: Long, exponent: Unsigned) -> Value:
     return call_core(vm, "Integer", "**", new_integer(vm, base), new_integer(vm, exponent))
 
 
-@api
+@declare("rb_num_coerce_bit")
 def rb_num_coerce_bin(vm: Machine, number: Value, other: Value, operator: IdName) -> Value:
     return vm.finish(coercion.coerce_binary(vm, number, operator, other))
 
@@ -291,3 +302,5 @@ forward("Rational", 0, rb_rational_num="numerator", rb_rational_den="denominator
 forward("Integer", 1, rb_big_plus="+", rb_big_minus="-", rb_big_mul="*", rb_big_div="/", rb_big_modulo="%")
 forward("Integer", 1, rb_big_pow="**", rb_big_and="&", rb_big_or="|", rb_big_xor="^", rb_big_divmod="divmod")
 forward("Integer", 1, rb_big_lshift="<<", rb_big_rshift=">>", rb_big_cmp="<=>", rb_big_eq="==")
+forward("Integer", 1, rb_big_idiv="div", rb_big_eql="eql?")
+forward("Complex", 0, rb_complex_real="real", rb_complex_imag="imaginary", rb_complex_abs="abs", rb_complex_arg="arg")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NoReturn
 
-from evilpy.cext.api.calls import funcall
+from evilpy.cext.api.calls import rb_obj_call_init_kw
 from evilpy.cext.api.hashes import C_INT, ST_STOP
 from evilpy.cext.boundary import Call
 from evilpy.cext.core_methods import call_core
@@ -30,12 +30,11 @@ from evilpy.cext.signatures import (
     constructor,
     declare,
     forward,
-    forward_kernel,
+    forward_module,
     wrong_type,
 )
 from evilpy.core.objects.copying import copy_variables
 from evilpy.core.objects.kernel import freeze_
-from evilpy.core.system.paths import to_path
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import Value
 from evilpy.heap.strings import new_text, str_text
@@ -87,20 +86,20 @@ def rb_obj_is_instance_of(vm: Machine, value: Value, module: Value) -> Truth:
     return obj_class(vm, value) == conversions.to_module(vm, module)
 
 
-@constructor
+@declare("rb_struct_alloc_noinit", collects=True)
 def rb_obj_alloc(vm: Machine, klass: Module) -> Value:
     return allocate(vm, klass)
 
 
 @constructor
-def rb_class_new_instance(vm: Machine, arguments: Values, klass: Module) -> Value:
-    return rb_class_new_instance_kw(vm, arguments, klass, False)
+def rb_class_new_instance(call: Call, arguments: Values, klass: Module) -> Value:
+    return rb_class_new_instance_kw(call, arguments, klass, False)
 
 
 @constructor
-def rb_class_new_instance_kw(vm: Machine, arguments: Values, klass: Module, keywords: bool) -> Value:
-    instance = allocate(vm, klass)
-    funcall(vm, instance, "initialize", arguments, keywords=keywords)
+def rb_class_new_instance_kw(call: Call, arguments: Values, klass: Module, keywords: bool) -> Value:
+    instance = allocate(call.vm, klass)
+    rb_obj_call_init_kw(call, instance, arguments, keywords)
     return instance
 
 
@@ -142,7 +141,8 @@ def rb_cmpint(vm: Machine, result: Value, value: Value, other: Value) -> Int:
 
 
 forward("Kernel", 0, rb_obj_dup="dup", rb_obj_clone="clone", rb_obj_id="object_id")
-forward("Kernel", 0, rb_obj_instance_variables="instance_variables")
+forward("Kernel", 0, rb_obj_instance_variables="instance_variables", rb_memory_id="object_id")
+forward("Kernel", 1, rb_obj_init_copy="initialize_copy")
 forward("Kernel", 1, rb_obj_method="method", rb_obj_remove_instance_variable="remove_instance_variable")
 forward("Kernel", ANY_COUNT, rb_obj_singleton_methods="singleton_methods")
 
@@ -201,12 +201,8 @@ def rb_check_hash_type(vm: Machine, value: Value) -> Value:
     return conversions.try_convert(vm, value, T_HASH, "to_hash")
 
 
-@api
-def rb_get_path(vm: Machine, value: Value) -> Value:
-    return new_text(vm, to_path(vm, value))
-
-
-forward_kernel(rb_String="String", rb_Array="Array", rb_Hash="Hash", rb_Integer="Integer", rb_Float="Float")
+forward_module("Kernel", 1, rb_String="String", rb_Array="Array", rb_Hash="Hash")
+forward_module("Kernel", 1, rb_Integer="Integer", rb_Float="Float")
 
 # Symbols
 
@@ -242,9 +238,23 @@ def rb_check_id(vm: Machine, place: ValuePointer) -> Id:
 
 
 @api
+def rb_check_id_cstr(vm: Machine, name: Buffer, encoding: Encoding) -> Id:
+    return vm.known_id(rb_intern2(vm, name))
+
+
+@api
+def rb_check_symbol(vm: Machine, place: ValuePointer) -> Value:
+    return rb_id2sym(vm, rb_check_id(vm, place))
+
+
+@api
 def rb_check_symbol_cstr(vm: Machine, name: Buffer, encoding: Encoding) -> Value:
-    known = vm.known_id(rb_intern2(vm, name))
-    return vm.id_symbol(known) if known else Qnil
+    return rb_id2sym(vm, rb_check_id_cstr(vm, name, encoding))
+
+
+@api
+def rb_id_attrset(vm: Machine, name: IdName) -> IdName:
+    return name if scope_of(name) == ruby26.ID_ATTRSET else f"{name}="
 
 
 @api
@@ -281,6 +291,11 @@ def rb_id2name(vm: Machine, name: Id) -> str | None:
 @api
 def rb_id2str(vm: Machine, name: Id) -> Value:
     return vm.symbol_string(vm.id_symbol(name)) if name else Qfalse
+
+
+@api
+def rb_is_local_id(vm: Machine, name: IdName) -> bool:
+    return scope_of(name) == ruby26.ID_LOCAL
 
 
 @api

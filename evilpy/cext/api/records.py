@@ -5,6 +5,7 @@ from __future__ import annotations
 from evilpy.cext.core_methods import call_core
 from evilpy.cext.link import write
 from evilpy.cext.signatures import (
+    Array,
     Id,
     Int,
     IntPointer,
@@ -24,6 +25,8 @@ from evilpy.heap.heap import Value
 from evilpy.heap.numbers import new_integer
 from evilpy.heap.values import has_type, is_truthy
 from evilpy.model.boot import pin
+from evilpy.model.classes import class_name
+from evilpy.model.hierarchy import is_kind_of
 from evilpy.vm import conversions
 from evilpy.vm.machine import Machine
 from evilpy.vm.objects import check_range_ends, range_of
@@ -90,6 +93,12 @@ def rb_struct_getmember(vm: Machine, record: Value, name: Id) -> Value:
     return call_core(vm, "Struct", "[]", record, vm.id_symbol(name))
 
 
+@api
+def rb_struct_initialize(vm: Machine, record: Value, values: Array) -> Value:
+    call_core(vm, "Struct", "initialize", record, *ary_values(vm, values))
+    return Qnil
+
+
 forward("Struct", 0, rb_struct_size="size", rb_struct_members="members")
 forward("Struct", 1, rb_struct_aref="[]")
 forward("Struct", 2, rb_struct_aset="[]=")
@@ -105,3 +114,21 @@ def rb_time_nano_new(vm: Machine, seconds: Long, nanoseconds: Long) -> Value:
 @api
 def rb_time_new(vm: Machine, seconds: Long, microseconds: Long) -> Value:
     return rb_time_nano_new(vm, seconds, microseconds * 1000)
+
+
+@api
+def rb_time_num_new(vm: Machine, seconds: Value, offset: Value) -> Value:
+    time = vm.call(vm.core_class("Time"), "at", seconds)
+    return time if offset == Qnil else call_core(vm, "Time", "localtime", time, offset)
+
+
+@api
+def evilpy_split_time(vm: Machine, value: Value, seconds: LongPointer, nanoseconds: LongPointer) -> None:
+    if not any(is_kind_of(vm, value, vm.core_class(name)) for name in ("Time", "Numeric")):
+        raise Raise("TypeError", f"can't convert {class_name(vm, value)} into time")
+    time = rb_time_num_new(vm, value, Qnil)
+    write(seconds, conversions.to_long(vm, call_core(vm, "Time", "to_i", time)))
+    write(nanoseconds, conversions.to_long(vm, call_core(vm, "Time", "nsec", time)))
+
+
+forward("Time", 0, rb_time_utc_offset="utc_offset")

@@ -96,6 +96,13 @@ def rb_usascii_str_new_cstr(vm: Machine, data: bytes) -> Value:
     return rb_enc_str_new(vm, data, US_ASCII)
 
 
+@declare("rb_str_new5", collects=True)
+def rb_str_new_with_class(vm: Machine, model: String, data: Buffer) -> Value:
+    string = rb_str_new(vm, data)
+    vm.klass[string] = obj_class(vm, model)
+    return string
+
+
 @constructor
 def rb_str_buf_new(vm: Machine, capacity: Long) -> Value:
     return strings.str_alloc(vm, vm.cString, capacity)
@@ -316,6 +323,21 @@ def rb_reg_quote(vm: Machine, text: Value) -> Value:
 @api
 def rb_reg_nth_match(vm: Machine, number: Int, match: Value) -> Value:
     return Qnil if match == Qnil else call_core(vm, "MatchData", "[]", match, new_integer(vm, number))
+
+
+@api
+def rb_reg_last_match(vm: Machine, match: Value) -> Value:
+    return rb_reg_nth_match(vm, 0, match)
+
+
+@api
+def rb_reg_match_pre(vm: Machine, match: Value) -> Value:
+    return Qnil if match == Qnil else call_core(vm, "MatchData", "pre_match", match)
+
+
+@api
+def rb_reg_match_post(vm: Machine, match: Value) -> Value:
+    return Qnil if match == Qnil else call_core(vm, "MatchData", "post_match", match)
 
 
 @api

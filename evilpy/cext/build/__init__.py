@@ -30,6 +30,8 @@ def build(
     source = Path(folder).resolve()
     try:
         _check_folder(source, Path(folder))
+        if output is not None and os.path.lexists(output) and not os.path.isdir(output):
+            raise BuildError(f"{output} is not a folder, so the library cannot go under it")
         with tempfile.TemporaryDirectory(prefix="evilpy-cext-") as name:
             scratch = Path(name).resolve()
             copy = _copy_with_surroundings(source, scratch / "tree")

@@ -23,7 +23,15 @@ OPTIMISED = ("-O3", "-fno-fast-math")  # as CRuby builds its extensions
 SHARED = ("-shared", "-Wl,-z,defs", "-Wl,-Bsymbolic")
 SHIM_CLASSES = ("rb_eArgError", "rb_eFatal", "rb_eLoadError")
 UNDEFINED = re.compile(r"undefined (?:reference to [`']|(?:hidden )?symbol: )([^'\n]+)")
-API_NAME = re.compile(r"(rb|ruby|st|onig\w*)_\w+|[A-Z][A-Z0-9_]+|(Typed)?Data_\w+")
+API_NAME = re.compile(
+    r"(rb|ruby|st|onig\w*|RB|RUBY|RBIMPL|OBJ|FL|ONIG\w*)_\w+|NUM2\w+|\w+2NUM|ruby/[\w/]+\.h"
+    r"|R(STRING|ARRAY|HASH|STRUCT|FILE|MATCH|REGEXP|OBJECT|CLASS|BASIC|BIGNUM)(_\w+)?|GetOpenFile"
+)
+# How gcc and clang report a name or a header that they do not know. Newer ones stop even at a function.
+UNKNOWN = re.compile(
+    r"(?:error: '?(?=\S+(?: undeclared| was not declared| file not found|: No such file))"
+    r"|(?:implicit declaration of function|unknown type name|undeclared (?:function|identifier)) ')([\w/.]+)"
+)
 
 
 class BuildError(Exception):
@@ -46,7 +54,10 @@ def sources_in(folder: Path) -> list[str]:
 
 
 def _command(variable: str, default: str, language: str) -> list[str]:
-    command = shlex.split(os.environ.get(variable, "")) or [default]
+    try:
+        command = shlex.split(os.environ.get(variable, "")) or [default]
+    except ValueError as error:
+        raise BuildError(f"{variable} is not a command: {str(error).lower()}") from None
     if not shutil.which(command[0]):
         raise BuildError(
             f"there is no {language} compiler: {command[0]} was not found. "
@@ -78,9 +89,8 @@ class Compiler:
     def _compile(self, command: list[str], source: str | Path, output: Path, flags: Sequence[str]) -> str:
         is_built, messages = self._run(*command, *self.common, *flags, "-c", source, "-o", output)
         if not is_built:
-            raise BuildError(
-                f"{Path(source).name} does not compile:\n{messages.rstrip() or 'the compiler gave no reason'}"
-            )
+            reasons = [messages.rstrip() or f"{command[0]} gave no reason", *_unsupported(UNKNOWN.findall(messages))]
+            raise BuildError("\n".join((f"{Path(source).name} does not compile:", *reasons)))
         return messages
 
     def _generated(self, name: str, text: str) -> Path:
@@ -139,16 +149,19 @@ class Compiler:
         return library
 
 
+def _unsupported(missing: Sequence[str]) -> list[str]:
+    names = ", ".join(sorted(set(filter(API_NAME.fullmatch, missing))))
+    return [f"the extension uses parts of the C API that are not supported by evilpy: {names}"] if names else []
+
+
 def _link_failure(messages: str, init: str, has_cxx: bool) -> str:
     missing = sorted(set(UNDEFINED.findall(messages)))
-    of_api = [name for name in missing if API_NAME.fullmatch(name)]
-    others = [name for name in missing if name not in of_api and name != init]
+    others = [name for name in missing if not API_NAME.fullmatch(name) and name != init]
     reasons = []
     if init in missing:
         linkage = ' In C++ it must be extern "C".' * has_cxx
         reasons.append(f"the extension defines no function {init}, which is what `require` calls.{linkage}")
-    if of_api:
-        reasons.append(f"the extension uses parts of the C API that are not supported by evilpy: {', '.join(of_api)}")
+    reasons += _unsupported(missing)
     if others:
         reasons.append(f"neither the extension nor a library that it links defines: {', '.join(others)}")
     return "\n".join(reasons) or f"the extension does not link:\n{messages.rstrip()}"

@@ -9,7 +9,7 @@ import subprocess
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from evilpy.cext.build.compiler import BuildError, Compiler, Plan, sources_in
+from evilpy.cext.build.compiler import SUFFIXES, BuildError, Compiler, Plan, sources_in
 from evilpy.core.loader import define_function, open_module
 from evilpy.core.outline import Body
 from evilpy.core.startup import new_machine
@@ -22,7 +22,7 @@ from evilpy.vm.builtins import Builtin
 from evilpy.vm.machine import Machine
 
 LIBRARY = Path(__file__).with_name("lib")
-SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".S", ".s")
+SOURCE_SUFFIXES = (*SUFFIXES, ".S", ".s")
 
 
 def _words(flags: str) -> list[str]:

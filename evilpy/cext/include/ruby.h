@@ -3,6 +3,7 @@
 #define RUBY_H 1
 
 #include "evilpy/platform.h"
+#include "evilpy/config.h" /* generated */
 
 RBIMPL_SYMBOL_EXPORT_BEGIN()
 
@@ -17,6 +18,7 @@ RBIMPL_SYMBOL_EXPORT_BEGIN()
 #include "evilpy/memory.h"
 #include "evilpy/data.h"
 #include "evilpy/calls.h"
+#include "evilpy/names.h" /* generated from the others */
 
 RBIMPL_SYMBOL_EXPORT_END()
 

@@ -21,7 +21,18 @@ from structs.ruby26 import T_STRING
 
 MOST_VALUES = 8
 # What the author of the extension wrote, for the functions that only macros and the shim call.
-SPELLINGS = {"evilpy_raise": "rb_raise", "evilpy_warn": "rb_warn", "evilpy_rescue": "rb_rescue2"}
+# The rest have `rb_` in place of `evilpy_`.
+SPELLINGS = {
+    "evilpy_encoding_index": "rb_enc_get_index",
+    "evilpy_freeze_deeply": "rb_ractor_make_shareable",
+    "evilpy_frozen_error": "rb_frozen_error_raise",
+    "evilpy_is_ctype": "rb_enc_isctype",
+    "evilpy_rescue": "rb_rescue2",
+    "evilpy_scan_coderange": "rb_enc_str_coderange",
+    "evilpy_split_time": "rb_time_timespec",
+    "evilpy_warn_deprecated": "rb_category_warn",
+    "evilpy_wrong_type": "rb_check_typeddata",
+}
 
 
 def _word(vm: Machine, c_type: str, word: int) -> str:
@@ -36,7 +47,7 @@ def _word(vm: Machine, c_type: str, word: int) -> str:
         return quoted(text := ctypes.string_at(word), len(text))
     if c_type.endswith(("*", "function")):
         return "..." if word > 0 else "NULL"  # an address would differ from run to run
-    return str(word)
+    return str(word if c_type == "double" else int(word))
 
 
 def _arguments(vm: Machine, function: ApiFunction, address: int) -> Iterator[str]:
@@ -83,8 +94,8 @@ class Tracer(Watcher):
             self.write(line)
 
     def c_called(self, call: Call, words: Sequence[int]) -> None:
-        values = [] if call.role else [brief(call.vm, word) for word in words]
-        self._begin(f"<- {call.label}", f"-> {call.label}({', '.join(values)})")
+        values = "" if call.role else f"({', '.join(brief(call.vm, word) for word in words)})"
+        self._begin(f"<- {call.label}", f"-> {call.label}{values}")
         self.flush()  # C may crash before it crosses again
 
     def c_returned(self, call: Call, result: int, error: BaseException | None) -> None:
@@ -92,7 +103,7 @@ class Tracer(Watcher):
 
     def api_called(self, call: Call, function: ApiFunction, words: int) -> None:
         if function.name not in REPORTS:
-            name = SPELLINGS.get(function.name, function.name)
+            name = SPELLINGS.get(function.name, function.name.replace("evilpy_", "rb_"))
             self._begin(name, f"{name}({', '.join(_arguments(call.vm, function, words))})")
 
     def api_returned(self, call: Call, function: ApiFunction, result: int, error: BaseException | None) -> None:

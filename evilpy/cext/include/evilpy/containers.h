@@ -42,6 +42,7 @@ EVILPY_INLINE char *rb_string_value_cstr(volatile VALUE *place)
 #define SafeStringValue StringValue
 #define ExportStringValue StringValue
 #define FilePathValue(variable) ((variable) = rb_get_path(variable))
+#define FilePathStringValue FilePathValue
 
 EVILPY_INLINE char NUM2CHR(VALUE value)
 {
@@ -55,6 +56,8 @@ EVILPY_INLINE char NUM2CHR(VALUE value)
 #define rb_usascii_str_new_literal(text) rb_usascii_str_new(text, sizeof(text) - 1)
 #define rb_usascii_str_new_lit rb_usascii_str_new_literal
 #define rb_strlen_lit(text) (sizeof(text) - 1)
+#define rb_enc_str_new_literal(text, encoding) rb_enc_str_new(text, sizeof(text) - 1, encoding)
+#define rb_enc_str_new_lit rb_enc_str_new_literal
 #define rb_vsprintf(format, arguments) rb_enc_vsprintf(NULL, format, arguments)
 #define rb_str_vcatf(string, format, arguments) rb_str_append(string, rb_vsprintf(format, arguments))
 
@@ -156,3 +159,4 @@ EVILPY_INLINE st_index_t rb_hash_uint(st_index_t hash, st_index_t part) { return
 #define RREGEXP_SRC(regexp) (RREGEXP(regexp)->src)
 #define RREGEXP_SRC_PTR(regexp) RSTRING_PTR(RREGEXP_SRC(regexp))
 #define RREGEXP_SRC_LEN(regexp) RSTRING_LEN(RREGEXP_SRC(regexp))
+#define rb_match_busy(match) ((void)(match)) /* a MatchData is never used again for another match */

@@ -3,9 +3,14 @@
 #define RUBY_NEVER_FREE ((RUBY_DATA_FUNC)0)
 #define RUBY_TYPED_DEFAULT_FREE RUBY_DEFAULT_FREE
 #define RUBY_TYPED_NEVER_FREE RUBY_NEVER_FREE
-#define RUBY_TYPED_FREE_IMMEDIATELY 1
-#define RUBY_TYPED_WB_PROTECTED (1 << 5)
-#define RUBY_TYPED_FROZEN_SHAREABLE (1 << 8)
+
+/* With RUBY_TYPED_DECL_MARKING, a list of the offsets of a struct's VALUEs stands in place of its mark function. */
+#define RUBY_REF_EDGE offsetof
+#define RUBY_REF_END SIZE_MAX
+#define RUBY_REFERENCES(list) ((RUBY_DATA_FUNC)(list))
+#define RUBY_REFS_LIST_PTR RUBY_REFERENCES
+#define RUBY_REFERENCES_START(list) static const size_t list[] = {
+#define RUBY_REFERENCES_END RUBY_REF_END, };
 
 #define DATA_PTR(object) (RDATA(object)->data)
 #define RTYPEDDATA_DATA(object) (RTYPEDDATA(object)->data)

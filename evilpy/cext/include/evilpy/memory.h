@@ -18,18 +18,13 @@ EVILPY_INLINE void *ruby_xrealloc(void *block, size_t size) { return ruby_xreall
 #define ALLOCV(holder, size) rb_alloc_tmp_buffer(&(holder), size)
 #define ALLOCV_N(type, holder, count) ((type *)ALLOCV(holder, sizeof(type) * (count)))
 #define ALLOCV_END(holder) rb_free_tmp_buffer(&(holder))
-#define RB_ALLOC ALLOC
-#define RB_ALLOC_N ALLOC_N
-#define RB_ZALLOC ZALLOC
-#define RB_ZALLOC_N ZALLOC_N
-#define RB_REALLOC_N REALLOC_N
-#define RB_ALLOCV ALLOCV
-#define RB_ALLOCV_N ALLOCV_N
-#define RB_ALLOCV_END ALLOCV_END
 #define MEMZERO(pointer, type, count) memset(pointer, 0, sizeof(type) * (count))
 #define MEMCPY(to, from, type, count) memcpy(to, from, sizeof(type) * (count))
 #define MEMMOVE(to, from, type, count) memmove(to, from, sizeof(type) * (count))
 #define MEMCMP(first, second, type, count) memcmp(first, second, sizeof(type) * (count))
+#define ruby_nonempty_memcpy(to, from, size) ((size) ? memcpy(to, from, size) : (void *)(to))
+#define ruby_malloc_size_overflow(count, size) \
+    rb_raise(rb_eArgError, "malloc: possible integer overflow (%zu*%zu)", (size_t)(count), (size_t)(size))
 
 /* A temporary buffer is a hidden object, so it is freed after an exception too, and may hold VALUEs. */
 EVILPY_PRIVATE void *rb_alloc_tmp_buffer(volatile VALUE *holder, long size);
@@ -51,3 +46,5 @@ EVILPY_INLINE VALUE rb_obj_write(VALUE holder, VALUE *place, VALUE value) { *pla
 #define rb_gc_mark_movable rb_gc_mark
 #define RB_OBJ_WRITE(holder, place, value) rb_obj_write((VALUE)(holder), (VALUE *)(place), (VALUE)(value))
 #define RB_OBJ_WRITTEN(holder, former, value) ((void)(former), (void)(value), (void)(holder))
+#define OBJ_WB_UNPROTECT(holder) ((void)(holder))
+#define rb_gc_writebarrier(holder, value) ((void)(holder), (void)(value))

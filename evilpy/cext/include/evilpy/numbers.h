@@ -63,6 +63,9 @@ EVILPY_INLINE double NUM2DBL(VALUE value)
 #define OFFT2NUM LONG2NUM
 #define TIMET2NUM LONG2NUM
 #define PIDT2NUM INT2NUM
+#define USHORT2NUM UINT2NUM
+#define PTR2NUM(pointer) ULONG2NUM((unsigned long)(pointer))
+#define NUM2PTR(value) ((void *)NUM2ULONG(value))
 #define NUM2SIZET NUM2ULONG
 #define NUM2SSIZET NUM2LONG
 #define NUM2OFFT NUM2LONG
@@ -74,26 +77,10 @@ EVILPY_INLINE double NUM2DBL(VALUE value)
 #define rb_ull2inum ULONG2NUM
 #define rb_int_new LONG2NUM
 #define rb_uint_new ULONG2NUM
-#define RB_FIXABLE FIXABLE
-#define RB_POSFIXABLE POSFIXABLE
-#define RB_INT2FIX INT2FIX
-#define RB_LONG2FIX INT2FIX
-#define RB_FIX2LONG FIX2LONG
-#define RB_FIX2INT NUM2INT
-#define RB_INT2NUM INT2NUM
-#define RB_UINT2NUM UINT2NUM
-#define RB_LONG2NUM LONG2NUM
-#define RB_ULONG2NUM ULONG2NUM
-#define RB_LL2NUM LONG2NUM
-#define RB_ULL2NUM ULONG2NUM
 #define RB_SIZE2NUM ULONG2NUM
-#define RB_NUM2INT NUM2INT
-#define RB_NUM2UINT NUM2UINT
-#define RB_NUM2LONG NUM2LONG
-#define RB_NUM2ULONG NUM2ULONG
-#define RB_NUM2LL NUM2LL
-#define RB_NUM2ULL NUM2ULL
 #define RB_NUM2SIZE NUM2ULONG
+#define RB_SSIZE2NUM LONG2NUM
+#define RB_NUM2SSIZE NUM2LONG
 #define RUBY_FIXNUM_MAX FIXNUM_MAX
 #define RUBY_FIXNUM_MIN FIXNUM_MIN
 #define RBIGNUM_SIGN(value) (FL_TEST_RAW(value, BIGNUM_SIGN_BIT) != 0)
@@ -107,3 +94,10 @@ EVILPY_INLINE double NUM2DBL(VALUE value)
 #define rb_complex_new2 rb_complex_new
 #define rb_Complex1(number) rb_Complex(number, INT2FIX(0))
 #define rb_Complex2 rb_Complex
+#define rb_rational_raw1 rb_rational_new1
+#define rb_rational_raw2 rb_rational_new
+#define rb_dbl_complex_new(real, imaginary) rb_complex_new(DBL2NUM(real), DBL2NUM(imaginary))
+#define rb_big2int NUM2INT
+#define rb_big2uint NUM2UINT
+#define rb_big_norm(value) (value) /* a Bignum is never small enough for a Fixnum here */
+#define rb_bigzero_p(value) ((value) == INT2FIX(0))

@@ -3,8 +3,16 @@
 #define _GNU_SOURCE 1
 #endif
 
+#ifndef RUBY_DEBUG
+#define RUBY_DEBUG 0
+#endif
+#if !RUBY_DEBUG && !defined(NDEBUG)
+#define NDEBUG
+#endif
+
 #include <alloca.h>
 #include <assert.h>
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -30,46 +38,15 @@
 
 #define EVILPY 1
 #define RUBY 1
-#define HAVE_RUBY_ENCODING_H 1
-#define HAVE_RUBY_INTERN_H 1
-#define HAVE_RUBY_RE_H 1
-#define HAVE_RUBY_RUBY_H 1
-#define HAVE_RUBY_ST_H 1
-#define HAVE_RUBY_THREAD_H 1
-#define HAVE_RUBY_UTIL_H 1
-#define HAVE_RUBY_VERSION_H 1
-#define HAVE_RB_DEFINE_ALLOC_FUNC 1
-#define HAVE_RB_EXT_RACTOR_SAFE 1
-#define HAVE_RB_DATA_TYPE_T_FUNCTION 1
-#define HAVE_RB_DATA_TYPE_T_PARENT 1
-#define HAVE_TYPE_RB_DATA_TYPE_T 1
-#define HAVE_RB_SCAN_ARGS_OPTIONAL_HASH 1
-
+#define RUBY_INTEGER_UNIFICATION 1
+#define USE_FLONUM 1
 #define STDC_HEADERS 1
-#define HAVE_ALLOCA_H 1
-#define HAVE_FCNTL_H 1
-#define HAVE_FLOAT_H 1
-#define HAVE_INTTYPES_H 1
-#define HAVE_LIMITS_H 1
-#define HAVE_LONG_LONG 1
-#define HAVE_STDBOOL_H 1
-#define HAVE_STDINT_H 1
-#define HAVE_STDLIB_H 1
-#define HAVE_STRING_H 1
-#define HAVE_SYS_STAT_H 1
-#define HAVE_SYS_TIME_H 1
-#define HAVE_SYS_TYPES_H 1
-#define HAVE_TIME_H 1
-#define HAVE_UNISTD_H 1
 #define LONG_LONG long long
-#define SIZEOF_SHORT 2
-#define SIZEOF_INT 4
-#define SIZEOF_LONG 8
-#define SIZEOF_LONG_LONG 8
-#define SIZEOF_SIZE_T 8
-#define SIZEOF_DOUBLE 8
-#define SIZEOF_VOIDP 8
-#define SIZEOF_VALUE SIZEOF_LONG
+
+#ifndef TRUE
+#define TRUE true
+#define FALSE false
+#endif
 
 #ifdef __cplusplus
 #define ANYARGS ...
@@ -86,7 +63,21 @@
 #define RUBY_FUNC_EXPORTED __attribute__((visibility("default")))
 #define NORETURN(declaration) __attribute__((noreturn)) declaration
 #define NOINLINE(declaration) __attribute__((noinline)) declaration
-#define ALWAYS_INLINE(declaration) __attribute__((always_inline)) declaration
+#define ALWAYS_INLINE(declaration) __attribute__((always_inline)) inline declaration
+#define PUREFUNC(declaration) __attribute__((pure)) declaration
+#define CONSTFUNC(declaration) __attribute__((const)) declaration
+#define DEPRECATED(declaration) __attribute__((deprecated)) declaration
+#define WARN_UNUSED_RESULT(declaration) __attribute__((warn_unused_result)) declaration
+#define NO_SANITIZE(check, declaration) declaration
+#define RBIMPL_ATTR_NORETURN() __attribute__((noreturn))
+#define RBIMPL_ATTR_MAYBE_UNUSED() __attribute__((unused))
+#define RBIMPL_ATTR_NONNULL(list) __attribute__((nonnull list))
+#define RBIMPL_ATTR_FORMAT(kind, string, first) __attribute__((format(kind, string, first)))
+#define RBIMPL_PRINTF_FORMAT printf
+#define RUBY_ALIGNAS(size) __attribute__((aligned(size)))
+#define RUBY_ALIGNOF __alignof__
+#define RUBY_SYMBOL_EXPORT_BEGIN _Pragma("GCC visibility push(default)")
+#define RUBY_SYMBOL_EXPORT_END _Pragma("GCC visibility pop")
 #define MAYBE_UNUSED(declaration) __attribute__((unused)) declaration
 #define RB_UNUSED_VAR(variable) variable __attribute__((unused))
 #define PRINTF_ARGS(declaration, string, first) declaration __attribute__((format(printf, string, first)))
@@ -94,7 +85,15 @@
 #define RB_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define UNREACHABLE __builtin_unreachable()
 #define UNREACHABLE_RETURN(value) __builtin_unreachable()
+#define ASSUME(condition) ((condition) ? (void)0 : UNREACHABLE)
+#define RBIMPL_ASSERT_OR_ASSUME ASSUME
+#define RUBY_ASSERT_ALWAYS(condition, ...) ((condition) ? (void)0 : rb_bug("Assertion Failed: %s", #condition))
+#if RUBY_DEBUG
+#define RUBY_ASSERT RUBY_ASSERT_ALWAYS
+#else
 #define RUBY_ASSERT(...) ((void)0)
+#endif
+#define InitVM(name) do { void InitVM_##name(void); InitVM_##name(); } while (0)
 #define STRINGIZE(text) STRINGIZE0(text)
 #define STRINGIZE0(text) #text
 

@@ -40,7 +40,20 @@ void ruby_xfree(void *block);
 void rb_gc_adjust_memory_usage(ssize_t change);
 void rb_gc_mark(VALUE value);
 
+struct timespec;
+struct timeval;
+void rb_timespec_now(struct timespec *now);
+struct timespec rb_time_timespec(VALUE time);
+struct timeval rb_time_timeval(VALUE time);
+VALUE rb_time_timespec_new(const struct timespec *moment, int offset);
+long rb_memsearch(const void *wanted, long wanted_size, const void *text, long size, rb_encoding *encoding);
+
 #pragma GCC visibility pop
+
+#if defined(__GLIBC__) && __GLIBC__ == 2 && __GLIBC_MINOR__ < 38
+size_t strlcpy(char *to, const char *from, size_t room);
+size_t strlcat(char *to, const char *from, size_t room);
+#endif
 
 EVILPY_INLINE long evilpy_double_to_bits(double number) { long bits; memcpy(&bits, &number, 8); return bits; }
 EVILPY_INLINE double evilpy_bits_to_double(long bits) { double number; memcpy(&number, &bits, 8); return number; }

@@ -18,6 +18,8 @@ typedef void rb_unblock_function_t(void *);
 typedef VALUE rb_block_call_func(RB_BLOCK_CALL_FUNC_ARGLIST(yielded, data));
 typedef rb_block_call_func *rb_block_call_func_t;
 typedef VALUE rb_enumerator_size_func(VALUE, VALUE, VALUE);
+typedef VALUE rb_gvar_getter_t(ID name, VALUE *variable);
+typedef void rb_gvar_setter_t(VALUE value, ID name, VALUE *variable);
 
 typedef struct rb_data_type_struct rb_data_type_t;
 struct rb_data_type_struct {
@@ -53,3 +55,6 @@ enum st_retval { ST_CONTINUE, ST_STOP, ST_DELETE, ST_CHECK };
 #define PRIxSIZE "zx"
 #define PRI_SIZE_PREFIX "z"
 #define PRI_LL_PREFIX "ll"
+#define PRIdPTRDIFF "td"
+#define PRI_VALUE_PREFIX "l"
+#define PRI_64_PREFIX "l"

@@ -23,6 +23,7 @@ EVILPY_INLINE void *evilpy_slot(VALUE value)
 #define RTEST(value) (((VALUE)(value) & ~Qnil) != 0)
 #define NIL_P(value) ((VALUE)(value) == Qnil)
 #define RB_UNDEF_P(value) ((VALUE)(value) == Qundef)
+#define RB_NIL_OR_UNDEF_P(value) (NIL_P(value) || RB_UNDEF_P(value))
 #define FIXNUM_P(value) (((VALUE)(value) & FIXNUM_FLAG) != 0)
 #define FLONUM_P(value) (((VALUE)(value) & FLONUM_MASK) == FLONUM_FLAG)
 #define STATIC_SYM_P(value) (((VALUE)(value) & 0xff) == SYMBOL_FLAG)
@@ -44,16 +45,9 @@ EVILPY_INLINE enum ruby_value_type rb_type(VALUE value)
 #define RB_TYPE_P(value, type) (TYPE(value) == (int)(type))
 #define rb_type_p RB_TYPE_P
 #define SYMBOL_P(value) RB_TYPE_P(value, T_SYMBOL)
+#define DYNAMIC_SYM_P(value) (!STATIC_SYM_P(value) && SYMBOL_P(value))
 #define RB_FLOAT_TYPE_P(value) RB_TYPE_P(value, T_FLOAT)
 #define RB_TEST RTEST
-#define RB_NIL_P NIL_P
-#define RB_FIXNUM_P FIXNUM_P
-#define RB_FLONUM_P FLONUM_P
-#define RB_SYMBOL_P SYMBOL_P
-#define RB_STATIC_SYM_P STATIC_SYM_P
-#define RB_IMMEDIATE_P IMMEDIATE_P
-#define RB_SPECIAL_CONST_P SPECIAL_CONST_P
-#define RB_BUILTIN_TYPE BUILTIN_TYPE
 #define rb_special_const_p(value) (SPECIAL_CONST_P(value) ? Qtrue : Qfalse)
 
 EVILPY_INLINE bool RB_INTEGER_TYPE_P(VALUE value) { return FIXNUM_P(value) || RB_TYPE_P(value, T_BIGNUM); }
@@ -79,19 +73,18 @@ EVILPY_INLINE bool OBJ_FROZEN(VALUE value) { return !FL_ABLE(value) || FL_TEST_R
 EVILPY_INLINE void rb_check_frozen(VALUE value) { if (OBJ_FROZEN(value)) rb_error_frozen_object(value); }
 #define FL_ANY(value, mask) (FL_TEST(value, mask) != 0)
 #define OBJ_FREEZE(value) ((void)rb_obj_freeze(value))
-#define RB_FL_TEST FL_TEST
-#define RB_FL_TEST_RAW FL_TEST_RAW
-#define RB_FL_SET FL_SET
-#define RB_FL_UNSET FL_UNSET
-#define RB_OBJ_FROZEN OBJ_FROZEN
-#define RB_OBJ_FREEZE OBJ_FREEZE
+#define FL_ANY_RAW FL_ANY
+#define FL_ALL_RAW FL_ALL
+#define OBJ_FROZEN_RAW(value) FL_TEST_RAW(value, FL_FREEZE)
+#define OBJ_FREEZE_RAW(value) FL_SET_RAW(value, FL_FREEZE)
+#define OBJ_INIT_COPY(copy, original) ((copy) != (original) && (rb_obj_init_copy(copy, original), 1))
+#define rb_check_frozen rb_check_frozen
+#define rb_obj_freeze_inline OBJ_FREEZE
 
 /* Symbols */
 
 EVILPY_INLINE VALUE ID2SYM(ID name) { return name & ID_STATIC_SYM ? name << SPECIAL_SHIFT | SYMBOL_FLAG : rb_id2sym(name); }
 EVILPY_INLINE ID SYM2ID(VALUE symbol) { return STATIC_SYM_P(symbol) ? symbol >> SPECIAL_SHIFT : rb_sym2id(symbol); }
-#define RB_ID2SYM ID2SYM
-#define RB_SYM2ID SYM2ID
 
 /* As in CRuby, each use with a literal name remembers its ID. */
 #define rb_intern(name) \

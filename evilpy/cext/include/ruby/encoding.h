@@ -29,6 +29,10 @@ EVILPY_INLINE rb_encoding *rb_default_internal_encoding(void) { return NULL; }
 #define rb_enc_mbmaxlen(encoding) ((encoding)->max_enc_len)
 #define rb_enc_asciicompat(encoding) (rb_enc_mbminlen(encoding) == 1)
 #define rb_enc_dummy_p(encoding) ((void)(encoding), 0)
+#define rb_enc_str_asciicompat_p(string) rb_enc_asciicompat(rb_enc_get(string))
+#define rb_must_asciicompat(string) ((void)rb_str_to_str(string))
+#define rb_enc_capable(object) (rb_enc_get_index(object) >= 0)
+#define rb_find_encoding(name) rb_enc_from_index(rb_to_encoding_index(name))
 #define rb_enc_unicode_p(encoding) ((encoding) == rb_utf8_encoding())
 
 /* What a string's flags say */
@@ -42,13 +46,8 @@ EVILPY_INLINE rb_encoding *rb_default_internal_encoding(void) { return NULL; }
 #define ENC_CODERANGE_SET(string, range) (ENC_CODERANGE_CLEAR(string), FL_SET_RAW(string, range))
 #define ENCODING_CODERANGE_SET(string, index, range) (ENCODING_SET(string, index), ENC_CODERANGE_SET(string, range))
 #define ENCODING_GET_INLINED ENCODING_GET
-#define RB_ENCODING_GET ENCODING_GET
-#define RB_ENCODING_GET_INLINED ENCODING_GET
-#define RB_ENCODING_SET ENCODING_SET
-#define RB_ENCODING_IS_ASCII8BIT ENCODING_IS_ASCII8BIT
-#define RB_ENC_CODERANGE ENC_CODERANGE
-#define RB_ENC_CODERANGE_SET ENC_CODERANGE_SET
-#define RB_ENC_CODERANGE_CLEAR ENC_CODERANGE_CLEAR
+#define ENCODING_SET_INLINED ENCODING_SET
+#define ENC_CODERANGE_CLEAN_P(range) ((range) == ENC_CODERANGE_7BIT || (range) == ENC_CODERANGE_VALID)
 #define rb_enc_set_index ENCODING_SET
 
 EVILPY_INLINE int rb_enc_get_index(VALUE object)
@@ -83,6 +82,7 @@ EVILPY_PRIVATE unsigned int evilpy_decode(const char *start, const char *end, rb
 EVILPY_PRIVATE int rb_enc_mbcput(unsigned int code, void *buffer, rb_encoding *encoding);
 #define rb_uv_to_utf8(buffer, code) rb_enc_mbcput((unsigned int)(code), buffer, rb_utf8_encoding())
 #define rb_enc_fast_mbclen rb_enc_mbclen
+#define rb_enc_is_newline(place, end, encoding) ((const char *)(place) < (const char *)(end) && *(const char *)(place) == '\n')
 
 EVILPY_INLINE unsigned int rb_enc_codepoint_len(const char *start, const char *end, int *length, rb_encoding *encoding)
 {
@@ -100,10 +100,18 @@ EVILPY_INLINE int rb_enc_codelen(int code, rb_encoding *encoding)
     return rb_enc_mbcput((unsigned int)code, buffer, encoding);
 }
 
+#define rb_enc_code_to_mbclen rb_enc_codelen
+
 EVILPY_INLINE char *rb_enc_left_char_head(const char *start, const char *place, const char *end, rb_encoding *encoding)
 {
     while (rb_enc_unicode_p(encoding) && start < place && place < end && (*place & 0xc0) == 0x80) place--;
     return (char *)place;
+}
+
+EVILPY_INLINE char *rb_enc_right_char_head(const char *start, const char *place, const char *end, rb_encoding *encoding)
+{
+    char *head = rb_enc_left_char_head(start, place, end, encoding);
+    return head < place ? head + rb_enc_mbclen(head, end, encoding) : head;
 }
 
 EVILPY_INLINE char *rb_enc_prev_char(const char *start, const char *place, const char *end, rb_encoding *encoding)

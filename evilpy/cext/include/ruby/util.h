@@ -10,16 +10,16 @@ EVILPY_INLINE char *ruby_strdup(const char *text) { return strcpy(ALLOC_N(char, 
 #define ruby_strtod strtod
 #define ruby_qsort qsort_r
 
-/* Reads at most `length` digits, and says in `count` how many there were. */
-EVILPY_INLINE unsigned long evilpy_scan_digits(const char *text, size_t length, size_t *count, int base)
+RBIMPL_SYMBOL_EXPORT_BEGIN()
+extern EVILPY_PRIVATE const char ruby_hexdigits[];
+extern EVILPY_PRIVATE const signed char ruby_digit36_to_number_table[];
+EVILPY_PRIVATE unsigned long ruby_scan_digits(const char *text, ssize_t *room, int base, size_t *count, int *overflow);
+RBIMPL_SYMBOL_EXPORT_END()
+
+EVILPY_INLINE unsigned long evilpy_scan_digits(const char *text, ssize_t room, size_t *count, int base)
 {
-    unsigned long number = 0;
-    for (*count = 0; *count < length && rb_isxdigit(*text); ++*count, ++text) {
-        int digit = rb_isdigit(*text) ? *text - '0' : rb_tolower(*text) - 'a' + 10;
-        if (digit >= base) break;
-        number = number * (unsigned)base + (unsigned)digit;
-    }
-    return number;
+    int overflow;
+    return ruby_scan_digits(text, &room, base, count, &overflow);
 }
 
 #define ruby_scan_oct(text, length, count) evilpy_scan_digits(text, length, count, 8)

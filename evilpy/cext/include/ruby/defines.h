@@ -1,2 +1,0 @@
-/* Everything that CRuby declares here is in ruby.h. */
-#include "../ruby.h"
