@@ -37,7 +37,8 @@ $INCFLAGS << " -I$(srcdir)/../../vendor"
 $VPATH << "$(srcdir)/../../vendor"
 $srcs = %w[deep.c helper.c plus.cpp]
 $defs << "-DCHOICE=#{with_config("choice", 1)}"
-File.write(File.join(__dir__, "written.h"), "#define WRITTEN 7\\n")
+abort "a command's status is wrong" if system("exit 3") || $?.exitstatus != 3 || !system({"A" => "b"}, "test $A = b")
+File.write(File.join(__dir__, "written.h"), "#define WRITTEN #{`echo 7`}")
 create_header
 create_makefile "nested/deep"
 """.replace("\n", "\r\n")

@@ -60,7 +60,7 @@ def evilpy_name_error(vm: Machine, name: Id, message: ToString) -> NoReturn:
 
 @api
 def evilpy_frozen_error(vm: Machine, value: Value, message: ToString) -> NoReturn:
-    raise Raise("FrozenError", str_text(vm, message), receiver=value)
+    raise Raise("FrozenError", str_text(vm, message), recv=value)
 
 
 @api

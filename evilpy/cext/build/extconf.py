@@ -16,6 +16,8 @@ from evilpy.core.startup import new_machine
 from evilpy.core.system.program import run_program
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import Value
+from evilpy.heap.strings import new_string
+from evilpy.heap.values import fixnum
 from evilpy.model.classes import singleton_class
 from evilpy.model.methods import PUBLIC
 from evilpy.vm.builtins import Builtin
@@ -54,9 +56,9 @@ def run_extconf(compiler: Compiler, options: Sequence[str]) -> Plan:
     def which(vm: Machine, self: Value, program: str, path: str | None) -> str | None:
         return shutil.which(program, path=path)
 
-    def ask(vm: Machine, self: Value, *command: str) -> str | None:
-        done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
-        return None if done.returncode else done.stdout.strip()
+    def run(vm: Machine, self: Value, *command: str) -> list[Value]:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=False)
+        return [fixnum(done.returncode), new_string(vm, done.stdout)]
 
     def plan(vm: Machine, self: Value, target: str, names: str | None, search_path: str, *flags: str) -> None:
         folder, places = compiler.folder, search_path.splitlines()
@@ -67,7 +69,7 @@ def run_extconf(compiler: Compiler, options: Sequence[str]) -> Plan:
 
     vm = new_machine()
     host = singleton_class(vm, open_module(vm, Body("module", "RubyVM::Toolchain", None, [])))
-    functions: tuple[Callable[..., object], ...] = (accepts, output_of_test, which, ask, plan)
+    functions: tuple[Callable[..., object], ...] = (accepts, output_of_test, which, run, plan)
     for function in functions:
         body = Builtin(function, has_receiver=True)
         define_function(vm, host, [function.__name__], body, body.argc, PUBLIC)

@@ -1,5 +1,6 @@
 # The usual part of mkmf. It asks the compiler the same questions, but create_makefile writes no Makefile.
 require "rbconfig"
+require_relative "commands"
 
 CONFIG = RbConfig::MAKEFILE_CONFIG
 $CFLAGS, $CXXFLAGS, $CPPFLAGS, $LDFLAGS = %w[CFLAGS CXXFLAGS CPPFLAGS LDFLAGS].map { ENV.fetch(it, "").dup }
@@ -47,6 +48,11 @@ module MakeMakefile
       (function.match?(/\A(rb|ruby|st)_\w+\z/) && macro_defined?(function, cpp_include(headers), flags))
   end
 
+  def try_type(type, headers = nil, flags = "") = try_compile("#{cpp_include(headers)}int used[sizeof(#{type})];", flags)
+  def try_var(name, headers = nil, flags = "") = try_compile("#{cpp_include(headers)}const volatile void *used(void) { return &#{name}; }", flags)
+  def have_framework(*) = false # they are macOS's
+  def have_devel? = true
+  def xsystem(command, **) = system(*command)
   def cpp_include(headers) = Array(headers).flatten.map { "#include <#{it}>\n" }.join
   def message(format, *values) = printf(format, *values)
   def checking_message(target, place = nil, flags = nil) = [target, *Array(place).map { "in #{it}" }].join(" ")
@@ -66,8 +72,8 @@ module MakeMakefile
     note("HAVE_#{function.sans_arguments.tr_cpp}", function.funcall_style, headers) { try_func(function, "", headers, flags, &edit) }
   end
 
-  def have_var(name, headers = nil, flags = "") = have_code(name, name, headers, flags, "const volatile void *used(void) { return &#{name}; }")
-  def have_type(type, headers = nil, flags = "") = have_code("TYPE_#{type}", type, headers, flags, "int used[sizeof(#{type})];")
+  def have_var(name, headers = nil, flags = "") = note("HAVE_#{name.tr_cpp}", name, headers) { try_var(name, headers, flags) }
+  def have_type(type, headers = nil, flags = "") = note("HAVE_TYPE_#{type.tr_cpp}", type, headers) { try_type(type, headers, flags) }
   def have_macro(macro, headers = nil, flags = "") = checking_for(macro) { macro_defined?(macro, cpp_include(headers), flags) }
 
   def have_const(constant, headers = nil, flags = "")
@@ -135,6 +141,8 @@ module MakeMakefile
   def append_cflags(flags, **) = accepted(flags) { try_cflags(it) }.each { $CFLAGS += " #{it}" }
   def append_cppflags(flags, **) = accepted(flags) { try_cflags(it) }.each { $CPPFLAGS += " #{it}" }
   def append_ldflags(flags, **) = accepted(flags) { try_ldflags(it) }.each { $LDFLAGS += " #{it}" }
+  def config_string(name, config = CONFIG) = config[name].then { block_given? ? yield(it) : it unless it.to_s.empty? }
+  def with_werror(flags, options = nil) = yield(options&.[](:werror) ? "#{flags} -Werror" : flags, options)
   def arg_config(name, default = nil, &block) = $configure_args.fetch(name.tr("_", "-")) { block ? yield(name, default) : default }
   def with_config(name, default = nil, &block) = switch("--with-", "--without-", name, default, &block)
   def enable_config(name, default = nil, &block) = switch("--enable-", "--disable-", name, default, &block)
