@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import time
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -10,7 +11,7 @@ from evilpy.heap import marking
 from evilpy.heap.allocator import GRANULE
 from evilpy.heap.errors import Corruption
 from evilpy.heap.heap import SMALLEST_GC_BUDGET, STATE, Heap, Value
-from evilpy.heap.pages import PAGE_SHIFT, is_object
+from evilpy.heap.pages import PAGE_SHIFT, is_object, slot_pages
 from evilpy.heap.shapes import ENV_SHAPE, ST_TABLE_SHAPE
 from evilpy.heap.st import verify_st
 from structs.evilvm import FIRST_PAGE_ADDRESS, PAGE_SIZE, slot_struct, vm_state
@@ -25,6 +26,10 @@ class Collector:
         self.enabled = True
         self.stress = False
         self.requested = False
+        self.was_requested = False  # the last collection
+        self.nanoseconds = 0  # of CPU, in all collections
+        self.is_profiled = False
+        self.profile: list[tuple[int, int, int, int]] = []  # start, duration, slots in use, all slots
         # Each marks the roots that it knows. They are called again until none finds more, so a source can keep one
         # object alive only while another is: a fiber's frames while the Fiber, say.
         self.root_sources: list[Callable[[], None]] = []
@@ -66,8 +71,8 @@ class Collector:
             self._set_budget()
 
     def collect(self) -> None:
-        heap = self.heap
-        self.requested = False
+        heap, began = self.heap, time.process_time_ns()
+        self.was_requested, self.requested = self.requested, False
         self._set_budget()
         self._begin()
         self._mark_all()
@@ -81,6 +86,10 @@ class Collector:
         heap.vm_gc_count[STATE] += 1
         self._set_budget()
         self._free_slots_after = heap.vm_free_slots[STATE]
+        self.nanoseconds += (took := time.process_time_ns() - began)
+        if self.is_profiled:
+            slots = sum(map(len, slot_pages(heap)))
+            self.profile.append((began, took, heap.vm_live_slots[STATE], slots))
         if holder:
             raise Corruption(holder, self._field_name(holder, address), heap.word[address], "which is nothing alive")
 

@@ -31,6 +31,7 @@ from evilpy.heap.shapes import (
     SLOT_SHAPES,
     TYPE_BITS,
     WEAK_LIST,
+    word_kind,
 )
 from evilpy.heap.st import DELETED_HASH, ENTRY_SIZE, st_lookup, st_remove_entry
 from evilpy.heap.values import is_immediate
@@ -56,11 +57,7 @@ def marked_kind(heap: Heap, address: int) -> int:
     cell = cell_start(heap, address)
     if not cell or not is_marked(heap, cell):
         return PLAIN
-    shape = heap.scratch_byte[heap.marks_start + cell // GRANULE] - 1
-    position, end, tail = SHAPE_STARTS[shape] + (address - cell) // WORD, SHAPE_STARTS[shape + 1], SHAPE_TAILS[shape]
-    if position < end:
-        return KINDS[position]
-    return KINDS[end - tail + (position - end) % tail] if tail else PLAIN
+    return word_kind(heap.scratch_byte[heap.marks_start + cell // GRANULE] - 1, address - cell)
 
 
 @kernel
@@ -80,6 +77,11 @@ def withhold(heap: Heap, slot: Value) -> None:
 
 
 @kernel
+def slot_shape(flags: int) -> int:
+    return SLOT_SHAPES[(flags & IMEMO_MASK) >> FL_USHIFT - TYPE_BITS | flags & T_MASK]
+
+
+@kernel
 def mark_value(heap: Heap, value: Value) -> bool:
     """Takes any word, and says whether it was a sound VALUE."""
     if is_immediate(value):
@@ -87,7 +89,7 @@ def mark_value(heap: Heap, value: Value) -> bool:
     if not is_object(heap, value):
         return False
     flags = heap.flags[value]
-    _mark_cell(heap, value, SLOT_SHAPES[(flags & IMEMO_MASK) >> FL_USHIFT - TYPE_BITS | flags & T_MASK])
+    _mark_cell(heap, value, slot_shape(flags))
     if flags & FL_EXIVAR:
         ivars = st_lookup(heap, heap.vm_generic_iv_tbl[STATE], value)
         if ivars != Qundef:
@@ -133,13 +135,17 @@ def _follow(heap: Heap, kind: int, address: int, word: int) -> bool:
         heap.weak_lists[0] -= WORD
         heap.scratch_word[heap.weak_lists[0]] = address
         return True
-    shape = kind - POINTER
-    if kind == PAYLOAD:
-        data_kind = heap.RData_type[address - DATA_OFFSET]
-        if not 0 < data_kind < PAYLOAD_KINDS:
-            return True
-        shape = PAYLOAD_SHAPES[data_kind]
-    return mark_block(heap, word, shape) or shape == LEAF
+    shape = target_shape(heap, kind, address)
+    return shape < 0 or mark_block(heap, word, shape) or shape == LEAF
+
+
+@kernel
+def target_shape(heap: Heap, kind: int, address: int) -> int:
+    """Of the block that a pointer leads to, or -1 for a payload outside the heap."""
+    if kind != PAYLOAD:
+        return kind - POINTER
+    data_kind = heap.RData_type[address - DATA_OFFSET]
+    return PAYLOAD_SHAPES[data_kind] if 0 < data_kind < PAYLOAD_KINDS else -1
 
 
 @kernel

@@ -101,3 +101,10 @@ SLOT_SHAPES = _slot_shapes()
 KINDS = tuple(kind for kinds, _ in _shapes for kind in kinds)
 SHAPE_STARTS = tuple(sum(len(kinds) for kinds, _ in list(_shapes)[:shape]) for shape in range(len(_shapes) + 1))
 SHAPE_TAILS = tuple(tail for _, tail in _shapes)
+
+
+def word_kind(shape: int, offset: int) -> int:
+    position, end, tail = SHAPE_STARTS[shape] + offset // WORD, SHAPE_STARTS[shape + 1], SHAPE_TAILS[shape]
+    if position < end:
+        return KINDS[position]
+    return KINDS[end - tail + (position - end) % tail] if tail else PLAIN

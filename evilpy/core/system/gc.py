@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from evilpy.heap.arrays import new_array
 from evilpy.heap.errors import Raise
 from evilpy.heap.hashes import hash_store, new_hash
 from evilpy.heap.heap import STATE, Value
 from evilpy.heap.pages import SLOT_SIZE, slot_pages
 from evilpy.heap.values import fixnum, freeze, has_type, type_of
 from evilpy.model.constants import const_store
-from evilpy.vm.builtins import Int, builtin
+from evilpy.vm.builtins import Int, builtin, primitive
 from evilpy.vm.conversions import check_frozen
 from evilpy.vm.machine import Machine
 from structs.ruby26 import HEAP_PAGE_SIZE, T_HASH, T_IMEMO, T_MASK, T_NONE, T_SYMBOL, Qnil
@@ -39,6 +40,7 @@ def _freed_objects(vm: Machine) -> int:
 
 STATISTICS: dict[str, Callable[[Machine], int]] = {
     "count": lambda vm: vm.vm_gc_count[STATE],
+    "time": lambda vm: vm.collector.nanoseconds // 1_000_000,
     **dict.fromkeys(("heap_allocated_pages", "heap_eden_pages"), lambda vm: len(list(slot_pages(vm)))),
     "heap_available_slots": _all_slots,
     "heap_live_slots": lambda vm: _slots_without(vm, T_NONE),
@@ -46,8 +48,9 @@ STATISTICS: dict[str, Callable[[Machine], int]] = {
     "heap_marked_slots": lambda vm: vm.vm_live_slots[STATE],
     "total_allocated_objects": lambda vm: vm.vm_total_allocated_objects[STATE],
     "total_freed_objects": _freed_objects,
-    "minor_gc_count": lambda vm: 0,  # there are no generations, so every collection is a major one
     "major_gc_count": lambda vm: vm.vm_gc_count[STATE],
+    # There are no generations, so every collection is a major one, and nothing moves.
+    **dict.fromkeys(("minor_gc_count", "old_objects", "compact_count", "total_moved_objects"), lambda vm: 0),
 }
 
 
@@ -67,6 +70,41 @@ def start(
 @builtin("GC.count")
 def count(vm: Machine, self: Value) -> Int:
     return vm.vm_gc_count[STATE]
+
+
+@builtin("GC.total_time")
+def total_time(vm: Machine, self: Value) -> Int:
+    return vm.collector.nanoseconds
+
+
+@primitive
+def gc_was_requested(vm: Machine) -> bool:
+    return vm.collector.was_requested
+
+
+@builtin("GC::Profiler.enable")
+def enable_profiler(vm: Machine, self: Value) -> None:
+    vm.collector.is_profiled = True
+
+
+@builtin("GC::Profiler.disable")
+def disable_profiler(vm: Machine, self: Value) -> None:
+    vm.collector.is_profiled = False
+
+
+@builtin("GC::Profiler.enabled?")
+def is_profiled(vm: Machine, self: Value) -> bool:
+    return vm.collector.is_profiled
+
+
+@builtin("GC::Profiler.clear")
+def clear_profile(vm: Machine, self: Value) -> None:
+    vm.collector.profile.clear()
+
+
+@primitive
+def gc_profile(vm: Machine) -> list[Value]:
+    return [new_array(vm, list(map(fixnum, run))) for run in vm.collector.profile]
 
 
 @builtin("GC.enable")

@@ -10,7 +10,15 @@ from evilpy.core.objects.modules import load_lazy_subclasses
 from evilpy.core.system.gc import fill_counts, type_counts
 from evilpy.heap.arrays import ary_entry, ary_store, ary_values, new_array
 from evilpy.heap.errors import Raise
-from evilpy.heap.hashes import hash_entry_at, hash_items, hash_next, hash_remove_entry, hash_store, new_hash
+from evilpy.heap.hashes import (
+    hash_entry_at,
+    hash_items,
+    hash_lookup,
+    hash_next,
+    hash_remove_entry,
+    hash_store,
+    new_hash,
+)
 from evilpy.heap.heap import Value
 from evilpy.heap.pages import each_slot, is_object
 from evilpy.heap.values import fixnum, has_type, is_immediate
@@ -20,7 +28,7 @@ from evilpy.model.ivars import ivar_get, ivar_set
 from evilpy.vm.builtins import BigInt, HashValue, Int, ModuleValue, builtin, primitive
 from evilpy.vm.conversions import to_long
 from evilpy.vm.machine import Machine
-from structs.ruby26 import FIXNUM_FLAG, T_CLASS, T_ICLASS, T_IMEMO, T_MASK, T_NONE, TYPE_NAMES, Qnil
+from structs.ruby26 import FIXNUM_FLAG, T_CLASS, T_ICLASS, T_IMEMO, T_MASK, T_NONE, TYPE_NAMES, Qnil, Qundef
 
 
 def is_visible(vm: Machine, slot: Value) -> bool:
@@ -120,3 +128,9 @@ def _prune(vm: Machine) -> None:
 def weak_pairs(vm: Machine, table: HashValue) -> list[Value]:
     """All at once, since a collection between two dereferences could free the second."""
     return [new_array(vm, [dereference(vm, to_long(vm, word)) for word in pair]) for pair in hash_items(vm, table)]
+
+
+@primitive
+def weak_key(vm: Machine, table: HashValue, reference: Value) -> Value:
+    """The object, if its reference is still in the table."""
+    return Qnil if hash_lookup(vm, table, reference) == Qundef else dereference(vm, reference >> 1)

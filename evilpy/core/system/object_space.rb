@@ -1,12 +1,4 @@
-# ObjectSpace, its finalizers and its WeakMap.
-
-module GC
-  unsupported self.compact, self.auto_compact=, self.stat_heap, self.latest_gc_info, self.total_time, self.config
-end
-
-module GC::Profiler
-  unsupported self.enable, self.report, self.result, self.total_time
-end
+# ObjectSpace, its finalizers and its weak maps.
 
 module ObjectSpace
   module_function
@@ -97,6 +89,47 @@ class ObjectSpace::WeakMap
   def inspect = "#{to_s.chop}#{": " unless size == 0}#{map { |key, value| "#{key.inspect} => #{value.inspect}" }.join(", ")}>"
 end
 
+# Its values are strong, so they lie outside the weak table, and are dropped once their keys have left it.
 class ObjectSpace::WeakKeyMap
-  unsupported self.new
+  allocator T_DATA
+
+  def initialize = clear
+  def [](key) = @values[find(key)]
+  def key?(key) = @values.key?(find(key))
+  def getkey(key) = (reference = find(key)) && Primitive.weak_key(@alive, reference)
+  def inspect = "#{to_s.chop} size=#{@alive.size}>"
+
+  def []=(key, value)
+    Primitive.raise(ArgumentError, "WeakKeyMap keys must be garbage collectable") if Primitive.has_no_copies(key)
+    unless (reference = find(key))
+      (@references[key.__send__(:hash)] ||= []) << (reference = Primitive.weak_reference(key))
+      @alive[reference] = 0
+    end
+    @values[reference] = value
+  end
+
+  def delete(key)
+    return block_given? ? yield(key) : nil unless (reference = find(key))
+    @references[key.__send__(:hash)].delete(reference)
+    @alive.delete(reference)
+    @values.delete(reference)
+  end
+
+  def clear
+    @alive, @values, @references = Primitive.new_weak_table, {}, {}
+    self
+  end
+
+  private
+
+  def find(key)
+    if @alive.size < @values.size
+      @values.select! { |reference, _| @alive.key?(reference) }
+      @references.reject! { |_, references| references.keep_if { @alive.key?(it) }.empty? }
+    end
+    @references[key.__send__(:hash)]&.find do |reference|
+      other = Primitive.weak_key(@alive, reference)
+      other && (Primitive.same(key, other) || key.eql?(other))
+    end
+  end
 end
