@@ -8,6 +8,7 @@ from __future__ import annotations
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 # The hidden local that holds $~. Only a method, class or top-level scope that could read it declares it.
+IT = "%it"  # the variable behind a block's `it`
 LAST_MATCH = "$~"
 
 

@@ -52,5 +52,9 @@ class Refusal(Raise):
     """A named edit that would damage the heap."""
 
 
+class ImmediateExit(Raise):
+    """`exit!`: a SystemExit that the program's rescue and ensure clauses do not see."""
+
+
 def not_supported(feature: str) -> Raise:
     return Raise("NotImplementedError", f"{feature} is not supported by evilpy")

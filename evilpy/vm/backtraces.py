@@ -11,9 +11,9 @@ from evilpy.heap.values import fixnum
 from evilpy.model.classes import attached_object, module_name
 from evilpy.model.constants import has_permanent_name
 from evilpy.model.hierarchy import is_module, is_singleton
-from evilpy.model.methods import BMETHOD, CFUNC, entry_kind
+from evilpy.model.methods import CFUNC
 from evilpy.vm.code import loaded_iseq
-from evilpy.vm.frames import Frame
+from evilpy.vm.frames import Frame, home_entry
 
 if TYPE_CHECKING:
     from evilpy.vm.machine import Machine
@@ -51,7 +51,7 @@ def record_backtrace(vm: Machine) -> Value:
         is_top = frame.depth == vm.frame.depth
         if called := builtins.get(frame.depth) or core_entry or (not is_top and _passed_through(frame)):
             words += (frame.code.slot, line, called, fixnum(False))
-        words += (frame.code.slot, line, frame.entry, fixnum(True))
+        words += (frame.code.slot, line, home_entry(vm, frame), fixnum(True))
         core_entry = 0
     return hidden_array(vm, words)
 
@@ -78,7 +78,7 @@ def _location(vm: Machine, slot: Value, line: Value, entry: Value, is_own: Value
         name = vm.id_name(vm.me_called_id[entry])
         is_unseen = name in UNSEEN or (vm.me_owner[entry] == vm.cProc and name in PROC_CALLS)
         return None if is_unseen else Location(iseq.path, line >> 1, qualified_name(vm, entry, name), name)
-    label = qualified_name(vm, entry, iseq.name) if entry and entry_kind(vm, entry) != BMETHOD else iseq.name
+    label = qualified_name(vm, entry, iseq.name) if entry else iseq.name
     if levels:
         label = f"block in {label}" if levels == 1 else f"block ({levels} levels) in {label}"
     return Location(iseq.path, line >> 1, label, iseq.name)

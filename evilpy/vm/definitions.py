@@ -14,10 +14,10 @@ from evilpy.model.classes import attached_object, class_name, module_name, new_c
 from evilpy.model.constants import const_entry, search_const
 from evilpy.model.hierarchy import is_module, is_singleton, origin_of, superclass
 from evilpy.model.lookup import CallableMethod, search_method
-from evilpy.model.methods import ALIAS, BMETHOD, ISEQ, PRIVATE, PUBLIC, UNDEF, add_method, new_definition
+from evilpy.model.methods import ALIAS, ISEQ, PRIVATE, PUBLIC, UNDEF, add_method, new_definition
 from evilpy.vm.conversions import frozen_error, inspect, is_overridden
 from evilpy.vm.exceptions import name_error
-from evilpy.vm.frames import Frame, env_chain
+from evilpy.vm.frames import Frame, home_entry
 from evilpy.vm.variables import const_set, const_value
 from structs.evilvm import CREF_PUSHED_BY_EVAL
 from structs.ruby26 import CONST_PRIVATE, T_CLASS, T_MODULE, Qnil, Qundef
@@ -63,10 +63,7 @@ def iseq_definition(vm: Machine, name: int, iseq: Value, cref: Value) -> int:
 
 def has_own_scope(vm: Machine, frame: Frame) -> bool:
     """Whether a bare `private` applies here: in a class body or an eval block, but not in the body of a method."""
-    entry = frame.entry
-    if entry and methods.entry_kind(vm, entry) == BMETHOD:  # what counts is where its block was written
-        *_, (home, _) = env_chain(vm, frame.outer)
-        entry = vm.env_me[home]
+    entry = home_entry(vm, frame)
     if not entry:
         return True
     if methods.entry_kind(vm, entry) == ISEQ:

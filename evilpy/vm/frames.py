@@ -13,7 +13,7 @@ from evilpy.heap.kernel import kernel
 from evilpy.heap.pages import fits, is_object
 from evilpy.heap.records import data_alloc, data_of, is_data
 from evilpy.heap.values import imemo_flags, is_imemo
-from evilpy.model.methods import PUBLIC
+from evilpy.model.methods import BMETHOD, PUBLIC, entry_kind
 from evilpy.vm.code import loaded_iseq
 from structs.evilvm import BLOCK_IS_LAMBDA, CREF_PUSHED_BY_EVAL, DATA_PROC, IMEMO_BLOCK, IMEMO_CREF, rb_env_t, rb_proc_t
 from structs.layout import offsetof, sizeof
@@ -136,6 +136,14 @@ def env_chain(vm: Machine, ep: int) -> Iterator[tuple[int, Iseq]]:
         ep = vm.env_parent[ep]
 
 
+def home_entry(vm: Machine, frame: Frame) -> Value:
+    """The method that a frame's code is written in, or 0. For define_method, that is where its block stands."""
+    if not frame.entry or entry_kind(vm, frame.entry) != BMETHOD:
+        return frame.entry
+    *_, (home, _) = env_chain(vm, frame.outer)
+    return vm.env_me[home]
+
+
 def find_variable(vm: Machine, ep: int, name: str) -> int:
     """The address of a captured variable, or 0."""
     for scope, iseq in env_chain(vm, ep):
@@ -194,6 +202,15 @@ def new_cref(vm: Machine, klass: Value, outer: Value, flags: int = 0) -> Value:
         vm.vm_cref_serial[STATE] += 1
         vm.cref_serial[cref] = vm.vm_cref_serial[STATE]
     return cref
+
+
+def copy_cref(vm: Machine, cref: Value, visibility: int) -> Value:
+    """The same lexical scope, with a default visibility of its own."""
+    copy = new_slot(vm, vm.flags[cref], 0)
+    for column in (vm.cref_klass, vm.cref_next, vm.cref_serial):
+        column[copy] = column[cref]
+    vm.cref_scope_visi[copy] = visibility
+    return copy
 
 
 def cref_chain(vm: Machine, cref: Value) -> Iterator[Value]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from evilpy.heap.allocator import new_slot
-from evilpy.heap.errors import Raise, Unwind
+from evilpy.heap.errors import ImmediateExit, Raise, Unwind
 from evilpy.heap.heap import Value
 from evilpy.heap.values import imemo_flags, is_imemo
 from evilpy.vm.exceptions import materialize
@@ -45,7 +45,8 @@ def unwind(vm: Machine, error: Unwind, base: Frame) -> bool:
         if arrived and arrived.state == BREAK:
             frame.stack.append(arrived.value)
             return True
-        for entry in frame.code.iseq.catch_table:
+        iseq = frame.code.iseq
+        for entry in () if isinstance(error, ImmediateExit) and not iseq.core else iseq.catch_table:
             if entry.start < frame.pc <= entry.end and (exception or (jump and entry.kind == "ensure")):
                 frame.stack[entry.depth :] = [_suspend(vm, jump) if jump else exception]
                 frame.pc = entry.target

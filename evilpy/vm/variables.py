@@ -14,7 +14,7 @@ from evilpy.heap.strings import str_text
 from evilpy.heap.values import has_type
 from evilpy.model.classes import attached_object, can_have_singleton, iv_table, module_name, singleton_class
 from evilpy.model.constants import const_delete, const_entry, const_store, search_const
-from evilpy.model.hierarchy import chain, class_of, ext_of, is_module, is_singleton, module_of
+from evilpy.model.hierarchy import chain, class_of, ext_of, is_module, is_singleton, module_of, obj_class
 from evilpy.vm.conversions import check_frozen, inspect, is_overridden
 from evilpy.vm.exceptions import name_error
 from evilpy.vm.frames import cref_chain, find_variable
@@ -61,6 +61,8 @@ def const_value(vm: Machine, owner: Value, name: int, entry: int) -> Value:
 
 def search_places(vm: Machine, cref: Value, name: int) -> Iterator[tuple[Value, int]]:
     *enclosing, _ = modules = lexical_modules(vm, cref)
+    if vm.flags[cref] & (CREF_SINGLETON | CREF_PUSHED_BY_EVAL) == CREF_SINGLETON:  # text under instance_eval
+        enclosing.insert(1, obj_class(vm, vm.cref_klass[cref]))
     for module in enclosing:
         yield module, const_entry(vm, module, name)
     innermost = modules[0]

@@ -1,5 +1,7 @@
 """Readers for conditions, loops, rescue and ensure, and jumps."""
 
+import re
+
 from evilpy.compiler.iseq import IntegerRange, Parameters
 from evilpy.compiler.parser.assignments import target
 from evilpy.compiler.parser.context import Parser, Syntax, field, parts, reads
@@ -107,13 +109,19 @@ def _while(parser: Parser, node: Syntax) -> Node:
     return While(test, body, node.type.startswith("until"), body_syntax.type == "begin", parser.line(node))
 
 
+_MAY_BE_COMMAND = re.compile(rb"[\w?!] +[-+*&\[(/%<]\S")
+
+
 @reads("for")
 def _for(parser: Parser, node: Syntax) -> Node:
     """`for a, b in c` is `c.each { |x, y| a, b = x, y; ... }`, with no scope of its own for variables."""
+    source = parts(field(node, "value"))[0]
+    if source.type != "parenthesized_statements" and _MAY_BE_COMMAND.search(parser.bytes_of(source)):
+        parser.text.parenthesize(source.start_byte, source.end_byte)  # tree-sitter expects no command here
     block = parser.enter_block(node, transparent=True)
     inside, targets = parser.here, target(parser, field(node, "pattern"))
     parser.leave()
-    collection = parser.value(parts(field(node, "value"))[0])
+    collection = parser.value(source)
     parser.here = inside
     items = targets.items if type(targets) is Targets else [targets]
     lead = next((index for index, item in enumerate(items) if type(item) is Splat), len(items))

@@ -1,6 +1,6 @@
 """Readers for variables, constants and the keywords that stand for a value."""
 
-from evilpy.compiler.iseq import Parameters, Str
+from evilpy.compiler.iseq import IT, Parameters, Str
 from evilpy.compiler.parser.context import Misread, Parser, Surroundings, Syntax, field, reads
 from evilpy.compiler.tree import (
     OBJECT,
@@ -21,7 +21,7 @@ KEYWORDS = frozenset(
     "__FILE__ __LINE__ __ENCODING__".split()
 )
 NUMBERED = frozenset(f"_{number}" for number in range(1, 10))
-_IT = "%it"
+
 # Calls and globals through which code may see $~.
 _SEES_LAST_MATCH = frozenset(
     ("last_match", "binding", "eval", "instance_eval", "class_eval", "module_eval", "$~", "$&", "$`", "$'", "$+")
@@ -115,8 +115,8 @@ def _it(parser: Parser, node: Syntax) -> LocalVariable | None:
     if block.implicit_parameters == "_1":
         parser.fail(node, "'it' is not allowed when a numbered parameter is already used")
     block.implicit_parameters = "it"
-    block.scope.parameter_names, block.scope.parameters = [_IT], Parameters(lead=1)
-    return LocalVariable(_IT, block.scope, parser.line(node))
+    block.scope.parameter_names, block.scope.parameters = [IT], Parameters(lead=1)
+    return LocalVariable(IT, block.scope, parser.line(node))
 
 
 def _numbered_parameter(parser: Parser, node: Syntax, name: str) -> LocalVariable | None:

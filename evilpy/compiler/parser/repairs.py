@@ -40,6 +40,10 @@ _SPACES = [
     rb"[ ?]\?(?=\w\w)",  # a? ?bc : d
     rb"(?<![.\w:])(?:return|break|next)(?=:\w)",  # break:done
 ]
+# for i in 9.downto 1
+_LOOP_OVER_COMMAND = (
+    rb"\bfor [\w ,*()]{1,80}? in +([^\n;#]{0,200}?\w[?!]? +(?!do\b)[-\w@$:\"'][^\n;#]{0,200}?)(?= +do\b| *[\n;#])"
+)
 # After a closing quote, these can only be operators.
 _AFTER_STRING = rb"[\"'][ \t]*+(?:%|<<)(?=[^\s=])"
 # Patterns whose group is a line break that does not end the statement.
@@ -157,6 +161,8 @@ def _parenthesize_commands(text: Text, root: Syntax) -> None:
         call = block.parent if block is not None and block.type == "do_block" else None
         if call is not None and is_command(call):
             text.parenthesize(call.start_byte, call.end_byte)
+    for found in _in_code(text, root, _LOOP_OVER_COMMAND):
+        text.parenthesize(*found.span(1))
     endless_method = rb"\bdef +[^\s(]+(?: *\((?:[^()]|\([^()]*\))*\) *| +)=\s*(?![=~>])"
     rescued_command = rb"(?<= )= *[\w.:]+[?!]? (?!rescue)[^\n=]{1,200} rescue +(?=[\w.]+[?!]? )"
     for found in _in_code(text, root, endless_method + b"|" + rescued_command):

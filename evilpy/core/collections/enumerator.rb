@@ -168,7 +168,7 @@ class Enumerator::Producer
     value
   end
 
-  def inspect = "#<Enumerator::Producer>"
+  def inspect = to_s
 end
 
 module RubyVM::Enumerators

@@ -6,45 +6,45 @@ class Set
   def self.[](*elements) = new(elements)
 
   def initialize(source = nil)
-    @hash = {}
+    @hash ||= {}
     RubyVM::Sets.each(source) { |element| add(block_given? ? yield(element) : element) } unless source.nil?
   end
 
   def initialize_copy(other)
-    @hash = Primitive.hash_copy(Primitive.enumerator_field(other, :hash))
+    @hash = Primitive.hash_copy(other.__send__(:__table__))
   end
 
-  def size = @hash.size
+  def size = __table__.size
   alias length size
-  def empty? = @hash.empty?
-  def to_a = Primitive.hash_keys(@hash)
-  def join(separator = nil) = @hash.keys.join(separator)
+  def empty? = __table__.empty?
+  def to_a = Primitive.hash_keys(__table__)
+  def join(separator = nil) = __table__.keys.join(separator)
   def to_set(*arguments) = arguments.empty? && !block_given? && instance_of?(Set) ? self : super
-  def include?(element) = RubyVM::Hashes.has?(@hash, element)
+  def include?(element) = RubyVM::Hashes.has?(__table__, element)
   alias member? include?
   alias === include?
 
   def add(element)
     Primitive.check_frozen(self)
-    if Primitive.hash_is_iterating(@hash) && !RubyVM::Hashes.has?(@hash, element)
+    if Primitive.hash_is_iterating(__table__) && !RubyVM::Hashes.has?(__table__, element)
       Primitive.raise(RuntimeError, "can't add a new item into set during iteration")
     end
-    @hash[element] = true
+    __table__[element] = true
     self
   end
   alias << add
 
-  def add?(element) = (add(element) unless RubyVM::Hashes.has?(@hash, element))
-  def delete?(element) = (self if Primitive.check_frozen(self) && RubyVM::Hashes.remove(@hash, element, false))
+  def add?(element) = (add(element) unless RubyVM::Hashes.has?(__table__, element))
+  def delete?(element) = (self if Primitive.check_frozen(self) && RubyVM::Hashes.remove(__table__, element, false))
   def delete(element) = delete?(element) || self
-  def clear = Primitive.check_frozen(self) && @hash.clear && self
-  def reset = Primitive.check_frozen(self) && @hash.rehash && self
-  def compare_by_identity = Primitive.check_frozen(self) && @hash.compare_by_identity && self
-  def compare_by_identity? = @hash.compare_by_identity?
+  def clear = Primitive.check_frozen(self) && __table__.clear && self
+  def reset = Primitive.check_frozen(self) && __table__.rehash && self
+  def compare_by_identity = Primitive.check_frozen(self) && __table__.compare_by_identity && self
+  def compare_by_identity? = __table__.compare_by_identity?
 
   def each
     return Primitive.enumerator_sized(self, :each) unless block_given?
-    RubyVM::Hashes.each_position(@hash) { |position| yield Primitive.hash_key_at(@hash, position) }
+    RubyVM::Hashes.each_position(__table__) { |position| yield Primitive.hash_key_at(__table__, position) }
     self
   end
 
@@ -61,14 +61,14 @@ class Set
 
   def replace(source)
     Primitive.check_frozen(self)
-    Primitive.raise(RuntimeError, "cannot replace set during iteration") if Primitive.hash_is_iterating(@hash)
+    Primitive.raise(RuntimeError, "cannot replace set during iteration") if Primitive.hash_is_iterating(__table__)
     Set === source ? initialize_copy(source) : Set.new(source || 0).then { |elements| clear.merge(elements) }
     self
   end
 
   def select!
     return Primitive.enumerator_sized(self, :select!) unless block_given?
-    self if Primitive.check_frozen(self) && RubyVM::Hashes.keep(@hash) { |element, _| yield element }
+    self if Primitive.check_frozen(self) && RubyVM::Hashes.keep(__table__) { |element, _| yield element }
   end
   alias filter! select!
 
@@ -79,7 +79,7 @@ class Set
 
   def keep_if(&block) = block ? select!(&block) || self : Primitive.enumerator_sized(self, :keep_if)
   def delete_if(&block) = block ? reject!(&block) || self : Primitive.enumerator_sized(self, :delete_if)
-  def map!(&block) = block ? replace(Set.new(@hash.keys.map(&block))) : Primitive.enumerator_sized(self, :map!)
+  def map!(&block) = block ? replace(Set.new(__table__.keys.map(&block))) : Primitive.enumerator_sized(self, :map!)
   alias collect! map!
 
   def |(other) = dup.merge(other)
@@ -99,7 +99,7 @@ class Set
 
   def intersect?(other) = !(self & other).empty?
   def disjoint?(other) = !intersect?(other)
-  def subset?(other) = size <= RubyVM::Sets.check(other).size && !RubyVM::Hashes.find(@hash) { |element, _| !other.include?(element) }
+  def subset?(other) = size <= RubyVM::Sets.check(other).size && !RubyVM::Hashes.find(__table__) { |element, _| !other.include?(element) }
   alias <= subset?
   def proper_subset?(other) = size < RubyVM::Sets.check(other).size && subset?(other)
   alias < proper_subset?
@@ -114,7 +114,7 @@ class Set
   end
   alias eql? ==
 
-  def hash = @hash.hash
+  def hash = __table__.hash
   def flatten = RubyVM::Sets.flatten_into(Primitive.class_of(self).new, self)
   def flatten! = (replace(flatten) if any?(Set))
 
@@ -130,10 +130,15 @@ class Set
 
   def inspect
     opening, closing = instance_of?(Set) ? ["Set[", "]"] : ["#<#{Primitive.class_of(self)}: {", "}>"]
-    elements = RubyVM::Arrays.guard(:inspect, self, nil, "...") { @hash.keys.inspect[1...-1] }
+    elements = RubyVM::Arrays.guard(:inspect, self, nil, "...") { __table__.keys.inspect[1...-1] }
     "#{opening}#{elements}#{closing}"
   end
   alias to_s inspect
+
+  private
+
+  # A subclass's initialize need not call super.
+  def __table__ = @hash ||= {}
 end
 
 module RubyVM::Sets

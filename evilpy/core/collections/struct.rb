@@ -135,7 +135,7 @@ module RubyVM::DataClass
     end
     unless values.empty?
       values << keywords unless keywords.empty?
-      RubyVM::Arrays.check_arity(values.size, members.size == 1 ? 0 : members.size, members.size) if values.size > members.size
+      RubyVM::Arrays.check_arity(values.size, 0, members.size) if values.size > members.size
       keywords = {}
       keywords[members[keywords.size]] = values[keywords.size] while keywords.size < values.size
     end

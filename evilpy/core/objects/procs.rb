@@ -47,9 +47,9 @@ module RubyVM::Procs
   end
 
   def self.awaiting(function, count, given)
-    return ->(*arguments) { RubyVM::Procs.apply(function, count, given + arguments) } if function.lambda?
-    proc { |*arguments| RubyVM::Procs.apply(function, count, given + arguments) }
+    return ->(*arguments, &block) { RubyVM::Procs.apply(function, count, given + arguments, &block) } if function.lambda?
+    proc { |*arguments, &block| RubyVM::Procs.apply(function, count, given + arguments, &block) }
   end
 
-  def self.apply(function, count, given) = given.size >= count ? function.call(*given) : awaiting(function, count, given)
+  def self.apply(function, count, given, &block) = given.size >= count ? function.call(*given, &block) : awaiting(function, count, given)
 end

@@ -8,7 +8,7 @@ eval                 unchanged  unchanged
 
 from __future__ import annotations
 
-from evilpy.compiler.iseq import Iseq
+from evilpy.compiler.iseq import IT, Iseq
 from evilpy.core.objects.copying import copy_variables, freeze_clone
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import Value
@@ -22,9 +22,10 @@ from evilpy.vm.arguments import arity_error
 from evilpy.vm.builtins import Bytes, Int, Name, builtin
 from evilpy.vm.code import load_iseq
 from evilpy.vm.conversions import inspect, to_long, to_str
+from evilpy.vm.definitions import default_visibility
 from evilpy.vm.evaluation import binding_data, binding_of, new_binding, start_eval, top_binding
 from evilpy.vm.exceptions import name_error
-from evilpy.vm.frames import Frame, block_to_proc, capture, env_chain, find_variable, new_cref, new_env
+from evilpy.vm.frames import Frame, block_to_proc, capture, copy_cref, env_chain, find_variable, new_cref, new_env
 from evilpy.vm.invocation import start_block
 from evilpy.vm.machine import Machine
 from structs.evilvm import CREF_PUSHED_BY_EVAL, CREF_SINGLETON, DATA_BINDING
@@ -133,7 +134,13 @@ def _environment(vm: Machine, binding: Value) -> int:
 
 @builtin("Binding#eval")
 def binding_eval(vm: Machine, self: Value, source: Bytes, path: str | None = None, line: Int = 1) -> Value:
-    return start_eval(vm, source, self, _eval_path(vm, path), line)
+    """A bare `private` in the text ends with the text."""
+    started = start_eval(vm, source, self, _eval_path(vm, path), line)
+    frame = vm.frame
+    frame.cref = copy_cref(vm, frame.cref, default_visibility(vm, frame))
+    if frame.env:
+        vm.env_cref[frame.env] = frame.cref
+    return started
 
 
 @builtin("Binding#receiver")
@@ -176,6 +183,31 @@ def local_variable_get(vm: Machine, self: Value, name: Name) -> Value:
 def local_variable_set(vm: Machine, self: Value, name: Name, value: Value) -> Value:
     vm.word[_variable_address(vm, self, name) or _add_variable(vm, self, name)] = value
     return value
+
+
+def _implicit_parameters(vm: Machine, binding: Value) -> dict[str, Value]:
+    ep, iseq = next(scope for scope in env_chain(vm, _environment(vm, binding)) if scope[1].kind != "eval")
+    names = [name for name in iseq.locals if name == IT or name in NUMBERED_PARAMETERS]
+    return {name.lstrip("%"): vm.word[find_variable(vm, ep, name)] for name in names}
+
+
+@builtin("Binding#implicit_parameters")
+def implicit_parameters(vm: Machine, self: Value) -> list[Value]:
+    return [vm.symbol(name) for name in _implicit_parameters(vm, self)]
+
+
+@builtin("Binding#implicit_parameter_defined?")
+def is_implicit_parameter_defined(vm: Machine, self: Value, name: Name) -> bool:
+    if name != "it" and name not in NUMBERED_PARAMETERS:
+        raise name_error(vm, f"'{name}' is not an implicit parameter", name, self)
+    return name in _implicit_parameters(vm, self)
+
+
+@builtin("Binding#implicit_parameter_get")
+def implicit_parameter_get(vm: Machine, self: Value, name: Name) -> Value:
+    if not is_implicit_parameter_defined(vm, self, name):
+        raise name_error(vm, f"implicit parameter '{name}' is not defined for {inspect(vm, self)}", name, self)
+    return _implicit_parameters(vm, self)[name]
 
 
 def _add_variable(vm: Machine, binding: Value, name: str) -> int:

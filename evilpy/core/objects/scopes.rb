@@ -2,5 +2,5 @@
 
 class Binding
   undef self.new
-  unsupported irb, implicit_parameters, implicit_parameter_get, implicit_parameter_defined?
+  unsupported irb
 end

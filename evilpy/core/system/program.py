@@ -8,12 +8,13 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import NoReturn
 
 from evilpy.compiler.source import data_section
 from evilpy.core.system.loading import STARTED_IN
 from evilpy.core.system.streams import StandardOutput
 from evilpy.heap.arrays import ary_len, ary_pop, ary_push, ary_unshift, hidden_array
-from evilpy.heap.errors import Raise, Unwind
+from evilpy.heap.errors import ImmediateExit, Raise, Unwind
 from evilpy.heap.hashes import new_hash
 from evilpy.heap.heap import Value
 from evilpy.heap.strings import new_string, new_text, str_text
@@ -39,13 +40,14 @@ BARE_TRACE_LENGTH = 20
 
 def _exit_handlers(vm: Machine) -> Value:
     if ivar_get(vm, vm.mKernel, vm.intern("exit_handlers")) == Qnil:
-        forget_exit_handlers(vm)
+        ivar_set(vm, vm.mKernel, vm.intern("exit_handlers"), hidden_array(vm))
     return ivar_get(vm, vm.mKernel, vm.intern("exit_handlers"))
 
 
 @primitive
-def forget_exit_handlers(vm: Machine) -> None:
-    ivar_set(vm, vm.mKernel, vm.intern("exit_handlers"), hidden_array(vm))
+def exit_at_once(vm: Machine, exception: Value) -> NoReturn:
+    ivar_set(vm, vm.mKernel, vm.intern("exit_handlers"), Qnil)
+    raise ImmediateExit.of(exception)
 
 
 @primitive

@@ -7,7 +7,7 @@ module Kernel
 
   def set_trace_func(function) = RubyVM::Tracing.set_trace_func(function)
 
-  def exit(status = true) = Kernel.raise(SystemExit.new(true == status || false == status ? status : Primitive.to_int(status), "exit"))
+  def exit(status = true) = Kernel.raise(RubyVM::Program.farewell(status))
 
   def abort(message = Primitive.undefined)
     if Primitive.is_undefined(message)
@@ -18,10 +18,7 @@ module Kernel
     Kernel.raise SystemExit.new(1, message)
   end
 
-  def exit!(status = false)
-    Primitive.forget_exit_handlers
-    Kernel.exit(status)
-  end
+  def exit!(status = false) = Primitive.exit_at_once(RubyVM::Program.farewell(status))
 
   def at_exit(&handler)
     Primitive.raise(ArgumentError, "called without a block") unless handler
@@ -44,6 +41,8 @@ module Kernel
 end
 
 module RubyVM::Program
+  def self.farewell(status) = SystemExit.new(true == status || false == status ? status : Primitive.to_int(status), "exit")
+
   # $! is whatever the innermost rescue clause holds, so the handler runs inside one.
   def self.run_handler(handler, exception)
     return handler.call unless exception

@@ -10,6 +10,7 @@ BASES = {"x": 16, "o": 8, "b": 2}
 PREFIXES = {"x": "0x", "o": "0", "b": "0b"}
 DEFAULT_PRECISION = 6
 FRACTION_NIBBLES = 13
+MOST_QUICK_DIGITS = 14
 
 
 def _sign(is_negative: bool, flags: str) -> str:
@@ -54,7 +55,29 @@ def format_float(number: float, letter: str, flags: str, width: int, precision: 
         text = _joined(f"{head}0x", _hexadecimal(abs(number), precision, bool(alternate)), flags, width)
         return text.upper() if letter == "A" else text
     places = DEFAULT_PRECISION if precision is None else precision
-    return _joined(head, format(abs(number), f"{alternate}.{places}{letter}"), flags, width)
+    rounded = _round_near_tie(abs(number), letter.lower(), places)
+    return _joined(head, format(rounded, f"{alternate}.{places}{letter}"), flags, width)
+
+
+def _round_near_tie(number: float, letter: str, places: int) -> float:
+    """CRuby first tries for the digits in floating point, and rounds to even what then looks like a tie.
+
+    So 2.675, which is really a little less, gives 2.68. Any other number comes back as it is.
+    """
+    exponent = int(f"{number:.17e}".partition("e")[2])
+    count = places + exponent + 1 if letter == "f" else places + 1 if letter == "e" else max(places, 1)
+    if not 0 < count <= MOST_QUICK_DIGITS or abs(exponent) > 255:
+        return number
+    factors = [
+        float(10 ** (abs(exponent) & bits)) for bits in (15, 16, 32, 64, 128) if bits == 15 or abs(exponent) & bits
+    ]
+    rest = number / math.prod(factors) if exponent > 0 else math.prod(factors, start=number)
+    error = math.ldexp((len(factors) + 1) * rest + 7, -52) * 10 ** (count - 1)
+    digits = 0
+    for place in range(count):
+        digit, rest = divmod(rest * 10 if place else rest, 1)
+        digits = digits * 10 + int(digit)
+    return float(f"{digits + digits % 2}e{exponent - count + 1}") if 0.5 - error <= rest <= 0.5 + error else number
 
 
 def _hexadecimal(number: float, precision: int | None, always_point: bool) -> str:
