@@ -8,11 +8,11 @@ const char ruby_hexdigits[] = "0123456789abcdef0123456789ABCDEF";
 #define DIGITS_64(c) DIGITS_16(c), DIGITS_16((c) + 16), DIGITS_16((c) + 32), DIGITS_16((c) + 48)
 const signed char ruby_digit36_to_number_table[] = {DIGITS_64(0), DIGITS_64(64), DIGITS_64(128), DIGITS_64(192)};
 
-/* Reads at most `*room` digits, or any number if that is negative, and takes them off the room. */
-unsigned long ruby_scan_digits(const char *text, ssize_t *room, int base, size_t *count, int *overflow)
+/* Reads at most `room` digits, or any number if that is negative. */
+unsigned long ruby_scan_digits(const char *text, ssize_t room, int base, size_t *count, int *overflow)
 {
     unsigned long number = 0;
-    for (*count = 0, *overflow = 0; *room; ++*count, *room -= *room > 0) {
+    for (*count = 0, *overflow = 0; *count < (size_t)room; ++*count) {
         int digit = ruby_digit36_to_number_table[(unsigned char)text[*count]];
         if (digit < 0 || digit >= base) break;
         *overflow |= __builtin_mul_overflow(number, base, &number);

@@ -27,7 +27,7 @@ mutex = Probe.mutex
 show { [Probe.synchronize(mutex, &:locked?), (Probe.synchronize(mutex) { raise "out" } rescue mutex.locked?)] }
 show { Probe.fiber(1) }
 
-show { [["ffx", 16], ["789", 8], ["", 10], ["z" * 20, 36]].map { Probe.digits(*it) } }
+show { [["fff", 16], ["789", 8], ["1", 10], ["z" * 20, 36]].map { Probe.digits(*it) } }
 show { Probe.tally_words(*%w[a B A b c b]) }
 pair = Probe.pair("first #{1}", ["second"])
 GC.start

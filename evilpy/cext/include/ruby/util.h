@@ -13,13 +13,13 @@ EVILPY_INLINE char *ruby_strdup(const char *text) { return strcpy(ALLOC_N(char, 
 RBIMPL_SYMBOL_EXPORT_BEGIN()
 extern EVILPY_PRIVATE const char ruby_hexdigits[];
 extern EVILPY_PRIVATE const signed char ruby_digit36_to_number_table[];
-EVILPY_PRIVATE unsigned long ruby_scan_digits(const char *text, ssize_t *room, int base, size_t *count, int *overflow);
+EVILPY_PRIVATE unsigned long ruby_scan_digits(const char *text, ssize_t room, int base, size_t *count, int *overflow);
 RBIMPL_SYMBOL_EXPORT_END()
 
 EVILPY_INLINE unsigned long evilpy_scan_digits(const char *text, ssize_t room, size_t *count, int base)
 {
     int overflow;
-    return ruby_scan_digits(text, &room, base, count, &overflow);
+    return ruby_scan_digits(text, room, base, count, &overflow);
 }
 
 #define ruby_scan_oct(text, length, count) evilpy_scan_digits(text, length, count, 8)

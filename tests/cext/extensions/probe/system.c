@@ -54,10 +54,9 @@ PROBE1(fiber)
 
 PROBE2(digits)
 {
-    ssize_t room = RSTRING_LEN(a);
     size_t count;
     int overflow;
-    unsigned long number = ruby_scan_digits(RSTRING_PTR(a), &room, NUM2INT(b), &count, &overflow);
+    unsigned long number = ruby_scan_digits(RSTRING_PTR(a), RSTRING_LEN(a) - 1, NUM2INT(b), &count, &overflow);
     return rb_ary_new3(3, overflow ? Qnil : ULONG2NUM(number), SIZET2NUM(count), rb_str_new(ruby_hexdigits + 26, 1));
 }
 
