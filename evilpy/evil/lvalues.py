@@ -58,7 +58,8 @@ def member(heap: Heap, holder: Lvalue, name: str) -> Lvalue:
         return member(heap, target(heap, member(heap, holder, "ptr")), name)
     unused = [leaf.path for leaf in fields(holder.kind) if leaf.path.endswith(f".{name}")]
     if unused:
-        raise Raise("NameError", f"{unused[0]} is in a union's arm that the flags say is not in use")
+        live = ", ".join(leaf.path for leaf in live_members(heap, holder) if not leaf.path.startswith("basic."))
+        raise Raise("NameError", f"{unused[0]} is in a union's arm that the flags say is not in use: it has {live}")
     names = ", ".join(known for known, _, _ in members(holder.kind))
     raise Raise("NameError", f"{holder.kind.c_type} has no member '{name}': it has {names}")
 

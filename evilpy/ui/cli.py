@@ -37,6 +37,29 @@ class LazyGroup(click.Group):
 
         return command_of(VERBS[cmd_name]) if cmd_name in VERBS and VERBS[cmd_name].takes else None
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] == "help":
+            if not args[1:]:
+                click.echo(ctx.get_help())
+                ctx.exit()
+            args = [*args[1:], "--help"]
+        if not (ctx.resilient_parsing or self.get_command(ctx, args[0])):
+            ctx.fail(f"No such command {args[0]!r}.{self._hint(ctx, args[0])}")
+        return super().resolve_command(ctx, args)
+
+    def _hint(self, ctx: click.Context, name: str) -> str:
+        from difflib import get_close_matches
+
+        from evilpy.ui.verbs import VERBS
+
+        if name in VERBS:
+            return " It is a verb of `evilpy shell`."
+        if name.endswith(".rb"):
+            return " To run a program, use `evilpy run FILE`."
+        return "".join(f" Did you mean {close}?" for close in get_close_matches(name, self.list_commands(ctx), 1))
+
 
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="evilpy", prog_name="evilpy")

@@ -78,3 +78,8 @@ def test_a_fault_in_a_shared_buffer_names_the_write(vm):
     vm.eval("list = [1, 2, 3, 4, 5].dup; list.internal.ptr[0] = RubyInternal::Qundef", "lesson.rb", 3)
     with pytest.raises(HeapFault, match=r"(?s)\[0\] of #<Array .* is undef.*written by .* at lesson.rb:3"):
         vm.eval("list.sum")
+
+
+def test_check_finds_a_proc_without_its_data(vm):
+    vm.eval("block = proc {}; block.internal.data = 0")
+    assert [(problem.field, problem.message) for problem in vm.heap.check()] == [("data", "is null")]

@@ -189,3 +189,20 @@ def test_the_same_verbs_open_a_real_process(as_json, child):
     assert as_json("why", source, "--class", "Session")["holders"][0]["pattern"] == "$sessions[:open][*]"
     address = as_json("instances", source, "Session")["examples"][0]["address"]
     assert as_json("chain", source, hex(address))["links"][0]["name"] == "Session"
+
+
+@pytest.mark.parametrize(
+    ("name", "hint"), [("cencus", "Did you mean census?"), ("app.rb", "evilpy run FILE"), ("undo", "evilpy shell")]
+)
+def test_an_unknown_command_gets_a_hint(evilpy, name, hint):
+    result = evilpy(name)
+    assert (result.exit_code, hint in result.output) == (2, True)
+
+
+def test_help_is_a_command_too(evilpy):
+    assert evilpy("help").output == evilpy("--help").output
+    assert evilpy("help", "dump").output == evilpy("dump", "--help").output
+
+
+def test_chain_takes_a_method_as_ruby_writes_it(evilpy):
+    assert evilpy("chain", "-e", "1", "Array#sum").output == evilpy("chain", "-e1", "Array", "--method", "sum").output

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from evilpy.inspection import names, parts
-from evilpy.inspection.cursor import Cursor, T, extract, where_true
+from evilpy.inspection.cursor import Cursor, T, extract, one_of, where_true
 from evilpy.inspection.entries import held, table_pairs
 from evilpy.inspection.heap import Heap, Root, SlotPage, Tier, signed
 from evilpy.inspection.inspector import Inspector
@@ -114,6 +114,9 @@ class VMHeap(Heap):
                 yield Violation(foreign, "flags", "has an ENCODING_MASK that names no encoding")
         elif type_code in (ruby26.T_OBJECT, ruby26.T_MODULE):
             yield from (Violation(some, "klass", "is null") for some in slot.where(slot.get("klass") == 0))
+        elif type_code == ruby26.T_DATA:
+            is_empty = one_of(slot.get("type"), (evilvm.DATA_PROC, evilvm.DATA_BINDING)) & (slot.get("data") == 0)
+            yield from (Violation(some, "data", "is null") for some in slot.where(is_empty))
 
     def main_object(self) -> int:
         return self.state.get("top_self")

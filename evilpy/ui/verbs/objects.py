@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 import click
 
 from evilpy.ui.session import Session
@@ -35,10 +37,12 @@ def dump(session: Session, what: str | None = None, *, depth: int, limit: int) -
 @verb(
     "WHAT",
     click.Option(["--method"], metavar="NAME", help="Show where a call of NAME resolves."),
-    examples=["chain Integer", "chain [] --method first", "evilpy chain app.rb Dog --method speak"],
+    examples=["chain Integer", "chain [] --method first", "chain Array#sum", "evilpy chain app.rb Dog --method speak"],
 )
 def chain(session: Session, what: str | None = None, *, method: str | None) -> object:
     """Show the true klass and super chain, with method tables."""
+    if named := re.fullmatch(r"([A-Z][\w:]*)#(\S+)", what or ""):  # which Ruby would take for a comment
+        what, method = named[1], method or named[2]
     return session.inspector.chain(session.value(what), method and method.removeprefix(":"))
 
 
