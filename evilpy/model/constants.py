@@ -11,7 +11,7 @@ from evilpy.heap.st import st_delete
 from evilpy.heap.strings import US_ASCII, UTF_8
 from evilpy.model.caches import CONSTANTS
 from evilpy.model.classes import class_note, iv_table, module_name, set_class_note
-from evilpy.model.hierarchy import chain, ext_of, is_module, module_of
+from evilpy.model.hierarchy import chain, ext_of, is_module, module_of, origin_of
 from evilpy.model.model import Model
 from structs.layout import sizeof
 from structs.ruby26 import Qnil, Qundef, rb_const_entry_t
@@ -46,6 +46,8 @@ def search_const(model: Model, module: Value, name: int) -> tuple[Value, int]:
     """The first module of the chain that has the constant, and its entry, or zeros."""
     for link in chain(model, module):
         model.caches.rely_on(CONSTANTS, link)
+        if link != module and origin_of(model, link) != link:  # what is prepended to an ancestor comes before it
+            continue
         if entry := const_entry(model, module_of(model, link), name):
             return module_of(model, link), entry
     return 0, 0

@@ -8,7 +8,7 @@ class Fiber
   def self.blocking? = current.blocking? && 1
   def self.scheduler = nil
   def self.current_scheduler = nil
-  unsupported self.set_scheduler, self.schedule
+  unsupported backtrace, backtrace_locations, self.set_scheduler, self.schedule
 
   def self.[]=(key, value)
     current.storage = current.storage.merge(Primitive.struct_name(key) => value).compact

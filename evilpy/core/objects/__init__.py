@@ -10,7 +10,7 @@ LIBRARIES = {
 }
 AUTOLOADS = {
     **dict.fromkeys("Thread Mutex Queue SizedQueue ConditionVariable ClosedQueueError".split(), "thread"),
-    **dict.fromkeys(("Monitor", "MonitorMixin", "Ractor"), "thread"),
+    **dict.fromkeys(("Monitor", "MonitorMixin", "Ractor", "ThreadGroup"), "thread"),
     **dict.fromkeys(("Pathname", "RubyVM::AbstractSyntaxTree"), "core/absent"),
     **dict.fromkeys(("RubyVM::InstructionSequence", "RubyVM::INSTRUCTION_NAMES"), "core/instruction_sequences"),
     **dict.fromkeys(("TracePoint", "RubyVM::Tracing"), "core/trace_points"),

@@ -1,7 +1,8 @@
 # There is one thread. This is as much of Thread and its locks as a program with one thread can use.
 
 class Thread
-  unsupported join, value, kill, self.stop, self.handle_interrupt
+  unsupported join, value, kill, exit, terminate, raise, run, wakeup, priority, priority=, group, abort_on_exception=, report_on_exception=
+  unsupported self.stop, self.kill, self.exit, self.handle_interrupt, self.abort_on_exception=, self.report_on_exception=
 
   def self.new(*) = Primitive.unsupported("starting a Thread")
   def self.start(*) = new
@@ -42,6 +43,16 @@ module RubyVM::Threads
   def self.main = @main ||= Thread.allocate
   def self.key(name) = Symbol === name ? name : Primitive.to_str(name).to_sym
   def self.fiber_locals = Primitive.hidden_table(Fiber.current, :thread_locals)
+
+  # An object and all that it holds, short of classes and modules.
+  def self.parts(object, found = {}.compare_by_identity)
+    unless Module === object || found.key?(object)
+      found[object] = true
+      held = case object when Array, Hash, Set, Struct then object.to_a.flatten(Hash === object ? 1 : 0) when Data then object.deconstruct end
+      [*held, *object.instance_variables.map { object.instance_variable_get(it) }].each { parts(it, found) }
+    end
+    found.each_key
+  end
 
   def self.store(table, name, value)
     nil == value ? table.delete(key(name)) : table[key(name)] = value
@@ -117,6 +128,7 @@ class Thread::Queue
 
   def length = @items.size
   alias size length
+  def num_waiting = 0
   def empty? = @items.empty?
   def clear = @items.clear && self
   def close = (@closed = true) && self
@@ -154,6 +166,27 @@ module MonitorMixin
 end
 
 class Thread::SizedQueue < Thread::Queue
+  def initialize(max)
+    super()
+    self.max = max
+  end
+
+  def max = @max
+
+  def max=(max)
+    @max = Primitive.to_long(max) > 0 ? Primitive.to_long(max) : Primitive.raise(ArgumentError, "queue size must be positive")
+  end
+
+  def push(item, non_block = false, timeout: nil)
+    return super(item) if @closed || @items.size < @max
+    Primitive.raise(ThreadError, "queue full") if non_block
+    Primitive.unsupported("waiting for another Thread") unless timeout
+  end
+  alias << push
+  alias enq push
+end
+
+class ThreadGroup
   unsupported self.new
 end
 
@@ -162,7 +195,15 @@ class Thread::ConditionVariable
 end
 
 class Ractor
-  unsupported self.new, self.current, self.make_shareable, self.shareable?
+  unsupported self.new, self.current
+
+  def self.shareable?(object) = RubyVM::Threads.parts(object).all?(&:frozen?)
+
+  def self.make_shareable(object, copy: false)
+    object = Marshal.load(Marshal.dump(object)) if copy
+    RubyVM::Threads.parts(object).each(&:freeze)
+    object
+  end
 end
 
 class Object

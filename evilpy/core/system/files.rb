@@ -28,10 +28,12 @@ class IO
   def self.popen(*) = Primitive.unsupported("Running a subprocess")
   def initialize(*) = Primitive.unsupported("An IO on a file descriptor")
   unsupported reopen, stat, read_nonblock, write_nonblock, fcntl, self.pipe, self.select, self.copy_stream
+  unsupported close_read, close_write, pread, pwrite, wait_readable, self.sysopen, self.for_fd
 end
 
 class File < IO
   unsupported flock, truncate, self.stat, self.lstat, self.chmod, self.symlink, self.readlink, self.utime, self.fnmatch?
+  unsupported chmod, atime, ctime, self.atime, self.ctime, self.ftype, self.fnmatch, self.identical?, self.link, self.truncate
 
   def self.open(*arguments, **options, &block) = RubyVM::Files.lend(new(*arguments, **options), &block)
   def self.split(path) = [dirname(path), basename(path)]

@@ -33,8 +33,8 @@ OWN_STANDARD_LIBRARY = PACKAGE / "core" / "stdlib"  # plain Ruby, searched after
 STANDARD_LIBRARY = (
     "abbrev base64 bigdecimal bundler cgi continuation coverage csv date did_you_mean digest drb erb error_highlight "
     "etc fcntl fiddle fileutils find getoptlong io ipaddr irb json logger matrix minitest mkmf mutex_m net nkf "
-    "open-uri open3 openssl optparse pathname prettyprint prime prism pstore psych pty racc rake random rbconfig rbs "
-    "rdoc readline reline resolv rexml rinda ripper rss securerandom shellwords socket strscan syslog tempfile test "
+    "open-uri open3 openssl optparse pathname prettyprint prism pstore psych pty racc rake random rbconfig rbs "
+    "rdoc readline reline resolv rexml rinda ripper rss shellwords socket strscan syslog tempfile test "
     "time timeout tmpdir tsort un unicode_normalize uri yaml zlib"
 )
 

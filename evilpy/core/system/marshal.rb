@@ -34,6 +34,7 @@ class RubyVM::MarshalWriter
     return long("i", object) if Integer === object && object.bit_length < 31
     return symbol(object) if Symbol === object
     return long("@", @objects[object]) if @objects.key?(object)
+    return time(object) if Time === object && !object.respond_to?(:marshal_dump, true)
     return custom(object) if object.respond_to?(:_dump, true) && !object.respond_to?(:marshal_dump, true)
     @objects[object] = @objects.size
     return instance("U", object) && write(object.__send__(:marshal_dump)) if object.respond_to?(:marshal_dump, true)
@@ -50,7 +51,6 @@ class RubyVM::MarshalWriter
     when Exception then instance("o", object) && pairs("", {mesg: object.message, bt: object.backtrace, **variables(object)})
     when Rational then instance("U", object) && write([object.numerator, object.denominator])
     when Complex then instance("U", object) && write(object.rect)
-    when Time then Primitive.unsupported("Marshalling a Time")
     else plain(object)
     end
   end
@@ -112,6 +112,20 @@ class RubyVM::MarshalWriter
     subclass(hash, Hash)
     @bytes << "C" && symbol(:Hash) if hash.compare_by_identity?
     nil == hash.default ? pairs("{", hash) : pairs("}", hash) && write(hash.default)
+  end
+
+  # The fields in UTC, as bits of two words. What does not fit there goes into variables.
+  def time(time)
+    utc = time.getutc
+    Primitive.unsupported("Marshalling a Time before 1900") if utc.year < 1900
+    date = 1 << 31 | (time.utc? ? 1 << 30 : 0) | utc.year - 1900 << 14 | utc.month - 1 << 10 | utc.day << 5 | utc.hour
+    nano = time.subsec * 1_000_000_000 % 1000
+    rest = time.utc? ? {} : {offset: time.utc_offset}
+    rest.update(nano_num: nano.numerator, nano_den: nano.denominator) unless nano == 0
+    with_variables(time, {**rest, zone: time.zone&.encode(Encoding::US_ASCII)}) do
+      instance("u", time) && text("", [date, utc.min << 26 | utc.sec << 20 | utc.usec].pack("VV"))
+    end
+    @objects[time] = @objects.size
   end
 
   def custom(object)
@@ -233,7 +247,15 @@ class RubyVM::MarshalReader
 
   def custom(has_variables)
     klass = constant(read)
-    Primitive.unsupported("Marshalling a Time") if klass <= Time
+    return keep(time(klass, *text.unpack("VV"), has_variables ? pairs : {})) if klass <= Time
     keep(klass.__send__(:_load, has_variables ? variables(text) : text))
+  end
+
+  def time(klass, date, clock, rest)
+    micro = clock[0, 20] + Rational(rest[:nano_num] || 0, (rest[:nano_den] || 1) * 1000)
+    time = klass.utc(1900 + date[14, 16], date[10, 4] + 1, date[5, 5], date[0, 5], clock[26, 6], clock[20, 6], micro)
+    rest.each { |name, value| time.instance_variable_set(name, value) if name.start_with?("@") }
+    return time if date[30] == 1
+    time.localtime(rest[:zone] && time.getlocal.utc_offset == rest[:offset] ? nil : rest[:offset])
   end
 end

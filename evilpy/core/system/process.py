@@ -13,7 +13,11 @@ from evilpy.heap.values import fixnum
 from evilpy.vm.builtins import BigInt, Int, primitive
 from evilpy.vm.machine import Machine
 
-CLOCKS = (time.time_ns, time.monotonic_ns, time.process_time_ns, time.thread_time_ns)  # by Linux's numbers
+# By Linux's numbers. The last three stand in for the raw and the coarse clocks.
+CLOCKS = (
+    *(time.time_ns, time.monotonic_ns, time.process_time_ns, time.thread_time_ns),
+    *(time.monotonic_ns, time.time_ns, time.monotonic_ns),
+)
 
 
 @primitive

@@ -2,6 +2,7 @@
 
 module Process
   CLOCK_REALTIME, CLOCK_MONOTONIC, CLOCK_PROCESS_CPUTIME_ID, CLOCK_THREAD_CPUTIME_ID = 0, 1, 2, 3
+  CLOCK_MONOTONIC_RAW, CLOCK_REALTIME_COARSE, CLOCK_MONOTONIC_COARSE = 4, 5, 6
   Tms = Struct.new(:utime, :stime, :cutime, :cstime)
 
   def self.exit(status = true) = Kernel.exit(status)
@@ -10,6 +11,8 @@ module Process
   def self.fork = Kernel.fork
   def self.spawn(*) = Kernel.spawn
   unsupported self.kill, self.wait, self.waitpid, self.exec, self.detach, self.daemon, self.getrlimit, self.setrlimit
+  unsupported self.ppid, self.uid, self.gid, self.euid, self.egid, self.wait2, self.waitall, self.last_status
+  unsupported self.clock_getres, self.setproctitle, self.warmup
 
   module_function
 

@@ -49,3 +49,6 @@ attempt { Marshal.dump(Object.new.tap { |object| def object.own = 1 }) }
 attempt { Marshal.load("\x04\bo:\tGone\x00") }
 attempt { Marshal.load("\x04\b[\a") }
 attempt { Marshal.load("plain text") }
+
+times = [Time.utc(2024, 2, 29, 1, 2, 3), Time.at(1_700_000_000, 123_456_789, :nsec, in: "+09:00")]
+p Marshal.dump(times[0]), Marshal.load(Marshal.dump(times + times)), Marshal.load(Marshal.dump(now = Time.now)) == now

@@ -98,3 +98,12 @@ ticker.tick(1)
 ticker.tick(2, news: false)
 p prices, ticker.count_observers, ticker.changed?
 attempt { ticker.add_observer(5) }
+
+require "prime"
+p Prime.first(8), Prime.each(30).to_a, Prime.lazy.select { it % 10 == 1 }.first(3), Prime.take_while { it < 2000 }.size
+p (-3..60).select(&:prime?), (2**61 - 1).prime?, 3_215_031_751.prime?, 1849.prime?, Prime.prime?(7919)
+p 360.prime_division, -45.prime_division, 1.prime_division, Integer.from_prime_division([[2, 2], [5, 1]])
+
+require "securerandom"
+p SecureRandom.hex(4).match?(/\A\h{8}\z/), SecureRandom.uuid.match?(/\A\h{8}-\h{4}-4\h{3}-[89ab]\h{3}-\h{12}\z/)
+p SecureRandom.alphanumeric(5).size, SecureRandom.random_number(3..3), SecureRandom.random_number(1), SecureRandom.rand < 1

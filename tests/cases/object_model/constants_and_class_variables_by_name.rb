@@ -43,3 +43,8 @@ outer.set_temporary_name("draft")
 p outer::Inner.name
 Final = outer
 p Final::Inner.name, Shop::Cart.subclasses, Shop::Cart.singleton_class.attached_object
+
+module InFront; SIDE = :front; end
+class Behind; SIDE = :behind; prepend InFront; end
+class Below < Behind; def side = SIDE; end
+p Behind::SIDE, Below::SIDE, Below.new.side, Below.const_get(:SIDE)
