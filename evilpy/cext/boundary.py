@@ -137,6 +137,7 @@ class Extension:
         link.answer = ctypes.cast(self._answer, ctypes.c_void_p).value
         link.interrupt = vm.scratch.base + vm.scratch.accesses[id(vm.interrupt)].offset
         link.marks = vm.scratch.base + vm.marks_start
+        library.evilpy_catch_faults()
 
     def address_of(self, symbol: str) -> int:
         return ctypes.addressof(ctypes.c_char.in_dll(self.library, symbol))

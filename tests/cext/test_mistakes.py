@@ -1,6 +1,7 @@
 """What would crash CRuby is named: the extension, the holder and the freed object."""
 
 import re
+import signal
 
 import pytest
 
@@ -62,3 +63,10 @@ def test_words_that_are_no_objects_are_refused(vm_with):
     }.items():
         with pytest.raises(RubyError, match=re.escape(expected)):
             vm.eval(f"Node.new.{code}")
+
+
+def test_a_crash_names_the_extension(evilpy, built):
+    run = evilpy("run", "-I", built, "-e", 'require "careless"; require "shout"; Node.new.read_wild')
+    assert run.returncode == -signal.SIGSEGV
+    assert run.stderr.startswith("evilpy: segmentation fault at 0x10 while the C extension careless was running.")
+    assert "shout" not in run.stderr

@@ -110,20 +110,27 @@ RUBY_FUNC_EXPORTED VALUE evilpy_enter(const struct evilpy_method *method, VALUE 
 int rb_block_given_p(void) { return !current->method && evilpy_block_given_p(); }
 int rb_keyword_given_p(void) { return !current->method && evilpy_keyword_given_p(); }
 
-/* Under GC stress, pointers to the bytes of a freed String are bent into a range that cannot be read; see mistakes.py. */
+/* Faults. Under GC stress, pointers to the bytes of a freed String are bent into a range that cannot be read; see
+ * mistakes.py. Any other fault ends the process, and all that can be done is to say whose it was. */
 
 static struct sigaction former_action;
+extern const char evilpy_name[] __attribute__((weak));
 
 static void on_fault(int number, siginfo_t *fault, void *context)
 {
-    if (current && (VALUE)fault->si_addr - evilpy_link.trap < evilpy_link.size) evilpy_trapped(fault->si_addr);
-    /* Not ours. The instruction runs again and faults again, for the handler that was there before. */
-    sigaction(SIGSEGV, &former_action, NULL);
+    VALUE address = (VALUE)fault->si_addr;
+
+    if (current && evilpy_link.trap && address - evilpy_link.trap < evilpy_link.size) evilpy_trapped(fault->si_addr);
+    /* Another extension may know it. If none does, the instruction runs again and meets the first handler of all. */
+    if (former_action.sa_flags & SA_SIGINFO) former_action.sa_sigaction(number, fault, context);
+    else sigaction(SIGSEGV, &former_action, NULL);
+    if (!current) return;
+    dprintf(STDERR_FILENO, "evilpy: segmentation fault at %#lx while the C extension %s was running. %s", address,
+            evilpy_name + strlen("Init_"), "`evilpy cext run --trace` shows its last call.\n");
 }
 
-RUBY_FUNC_EXPORTED void evilpy_set_trap(void)
+RUBY_FUNC_EXPORTED void evilpy_catch_faults(void)
 {
-    struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_NODEFER}, former;
-    sigaction(SIGSEGV, &action, &former);
-    if (former.sa_sigaction != on_fault) former_action = former;
+    struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_NODEFER};
+    sigaction(SIGSEGV, &action, &former_action);
 }

@@ -27,6 +27,17 @@ static void write_object(struct formatting *job, const char *flags)
     RB_GC_GUARD(text);
 }
 
+/* CRuby spells what is not finite as Ruby's format does. */
+static void write_real(struct formatting *job, const char *flags)
+{
+    double real = va_arg(job->arguments, double);
+    int width = atoi(flags + strspn(flags, "%-+ #"));
+    const char *word = isnan(real) ? "NaN" : real < 0 ? "-Inf" : strchr(flags, '+') ? "+Inf" : "Inf";
+
+    if (isfinite(real)) fprintf(job->stream, flags, real);
+    else fprintf(job->stream, "%*s", strchr(flags, '-') ? -width : width, word);
+}
+
 static void write_conversion(struct formatting *job)
 {
     char flags[64] = "%", *end = flags + 1, kind;
@@ -42,7 +53,7 @@ static void write_conversion(struct formatting *job)
     if (kind == 'i' && job->format[1] == '\v') job->format++, write_object(job, flags);
     else if (kind == '%') fputc('%', job->stream);
     else if (strchr("sp", kind)) WRITE(void *);
-    else if (strchr("aAeEfFgG", kind)) strchr(flags, 'L') ? WRITE(long double) : WRITE(double);
+    else if (strchr("aAeEfFgG", kind)) strchr(flags, 'L') ? (void)WRITE(long double) : write_real(job, flags);
     else if (strchr("cdiouxX", kind)) strpbrk(flags, "lqjzt") ? WRITE(long) : WRITE(int);
     else rb_raise(rb_eArgError, "malformed format string - %%%c", kind);
 #undef WRITE

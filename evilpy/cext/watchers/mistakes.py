@@ -170,7 +170,6 @@ class Mistakes(Watcher):
             self._trap_start = ctypes.addressof(ctypes.c_char.from_buffer(self._trap))
             _LIBC.mprotect(ctypes.c_void_p(self._trap_start), ctypes.c_size_t(len(self._trap)), PROT_NONE)
         extension.link.trap = self._trap_start
-        extension.library.evilpy_set_trap()
         return self._trap_start
 
     # Reports

@@ -24,3 +24,4 @@ floats = [0.0, -0.0, 1.0, -2.5, 1e-77, 1.727233711018889e-77, 1e77, 2e77, 5e-324
 show { floats.map { Probe.double(it).equal?(it) } }
 [["ff", 16], ["12x", 10], ["12x", 0], ["9" * 30, 10]].each { |text, base| show { Probe.parse(text, base) } }
 [0, 258, -2, 2**79, -2**80, 2**80, -2**80 - 1].each { |number| show { Probe.big_endian(number) } }
+show { [1.75, Float::INFINITY, -Float::INFINITY, Float::NAN].map { Probe.format_real(it) } }

@@ -55,6 +55,7 @@ static VALUE leave_unused(VALUE self)
 
 static VALUE return_word(VALUE self, VALUE word) { return NUM2ULONG(word); }
 static VALUE length_of(VALUE self, VALUE value) { return LONG2NUM(RSTRING_LEN(value)); }
+static VALUE read_wild(VALUE self) { return *(volatile VALUE *)16; }
 static VALUE push_to(VALUE self, VALUE value) { return rb_ary_push(value, Qnil); }
 
 void Init_careless(void)
@@ -65,5 +66,5 @@ void Init_careless(void)
     METHOD(put, 1), METHOD(get, 0), METHOD(length, 0), METHOD(describe, 0), METHOD(put_first_of, 1);
     METHOD(put_next, 1), METHOD(put_in_plain_memory, 1), METHOD(get_next, 0), METHOD(remember, 1), METHOD(recall, 0);
     METHOD(read_unguarded, 0), METHOD(pass_unguarded, 0), METHOD(leave_unused, 0);
-    METHOD(return_word, 1), METHOD(length_of, 1), METHOD(push_to, 1);
+    METHOD(return_word, 1), METHOD(length_of, 1), METHOD(push_to, 1), METHOD(read_wild, 0);
 }

@@ -68,6 +68,8 @@ PROBE1(format)
                       1L << 40, "text", 'c', 255, (size_t)9);
 }
 
+PROBE1(format_real) { return rb_sprintf("%.0f|%6g|%-6.1e|", NUM2DBL(a), NUM2DBL(a), NUM2DBL(a)); }
+
 PROBE1(sum)
 {
     long sum = 0;
