@@ -101,15 +101,23 @@ def resolve(model: Model, klass: Value, visible_entry: Value, link: Value) -> Ca
 @kernel
 def is_core_method(model: Model, klass: Value, name: int, owner: Value) -> bool:
     """rb_method_basic_definition_p: whether a name still finds what the core library put in `owner`."""
+    entry = first_entry(model, klass, name)
+    if entry == 0 or entry_kind(model, entry) != CFUNC:
+        return False
+    return model.me_owner[entry] == owner and model.def_original_id[model.me_def[entry]] == name
+
+
+@kernel
+def first_entry(model: Model, klass: Value, name: int) -> Value:
+    """A search with no cache, which machine code can do. 0 if there is none."""
     steps = 0
     while klass:
         entry = id_table_lookup(model, model.RClass_m_tbl[klass], name)
         if entry:
-            is_function = entry_kind(model, entry) == CFUNC
-            return is_function and model.me_owner[entry] == owner and model.def_original_id[model.me_def[entry]] == name
+            return entry
         steps += 1
         klass = super_of(model, klass, steps)
-    return False
+    return 0
 
 
 def link_of(model: Model, klass: Value, owner: Value) -> Value:

@@ -38,6 +38,15 @@ def scope_of(name: str) -> int:
     return _SIGIL_SCOPES.get(match[1]) or (c.ID_CONST if name[0].isupper() or name[0].istitle() else c.ID_LOCAL)
 
 
+def _static_id(serial: int, name: str) -> int:
+    return serial << c.ID_SCOPE_SHIFT | scope_of(name) | c.ID_STATIC_SYM
+
+
+# These come first in every heap, so that kernels can name them.
+_PRESERVED = "method_missing respond_to? respond_to_missing? to_a to_ary to_hash to_str".split()
+PRESERVED_IDS = {name: _static_id(serial, name) for serial, name in enumerate(_PRESERVED, c.tLAST_OP_ID + 1)}
+
+
 class SavedNames(NamedTuple):
     count_of_ids: int
     newer: list[tuple[str, int]]  # names and IDs that the table lacks for now, newest first
@@ -63,6 +72,8 @@ class SymbolTable(Heap):
         self.vm_last_id[STATE] = c.tLAST_OP_ID
         for name, number in OPERATOR_IDS.items():
             self._register(name, number)
+        for name in PRESERVED_IDS:
+            self.intern(name)
 
     def intern(self, name: str) -> int:
         """The ID of a name, which is new if need be."""
@@ -175,8 +186,8 @@ class SymbolTable(Heap):
         serial = self.vm_last_id[STATE] + 1
         if serial != c.tLAST_OP_ID + 1 + len(self._names) - len(OPERATOR_IDS):
             raise Corruption(STATE, "last_id", serial - 1, "which is not the serial number of the last ID")
-        static = 0 if name in self._dynamic_symbols else c.ID_STATIC_SYM
-        number = self._register(name, serial << c.ID_SCOPE_SHIFT | scope_of(name) | static)
+        number = _static_id(serial, name)
+        number = self._register(name, number & ~c.ID_STATIC_SYM if name in self._dynamic_symbols else number)
         self.vm_last_id[STATE] = serial
         return number
 

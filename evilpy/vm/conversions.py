@@ -5,17 +5,18 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
-from evilpy.heap.arrays import ary_dup, new_array
+from evilpy.heap.arrays import ary_alloc, ary_dup, ary_push
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import Value
-from evilpy.heap.kernel import kernel
+from evilpy.heap.kernel import is_compiled, kernel
 from evilpy.heap.numbers import float_value, integer_value, is_float, is_integer
 from evilpy.heap.strings import new_text, str_text
 from evilpy.heap.values import fixnum, has_type, is_frozen, is_immediate, is_truthy, type_of
 from evilpy.model.classes import any_to_s, class_name
 from evilpy.model.hierarchy import class_of, is_kind_of, is_module
-from evilpy.model.lookup import find_method
+from evilpy.model.lookup import find_method, first_entry, is_core_method
 from evilpy.model.methods import CFUNC, PUBLIC
+from evilpy.model.symbols import PRESERVED_IDS
 from structs.ruby26 import FIXNUM_FLAG, T_ARRAY, T_HASH, T_STRING, T_SYMBOL, Qfalse, Qnil, Qtrue, Qundef
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 SPECIAL_NAMES = {Qnil: "nil", Qtrue: "true", Qfalse: "false"}
 TYPE_NAMES = {T_STRING: "String", T_ARRAY: "Array", T_HASH: "Hash"}
+METHOD_MISSING, RESPOND_TO, RESPOND_TO_MISSING, TO_A, TO_ARY, TO_HASH, TO_STR = PRESERVED_IDS.values()
 
 
 def describe(vm: Machine, value: Value) -> str:
@@ -68,6 +70,20 @@ def check_call(vm: Machine, value: Value, name: str, *arguments: Value) -> Value
         if vm.is_a(error, "NoMethodError"):
             return Qundef
         raise
+
+
+@kernel
+def surely_lacks(vm: Machine, value: Value, name: int) -> bool:
+    """Spares machine code a check_call that would find nothing. Python's own lookups are cached, so it does not ask."""
+    if not is_compiled():
+        return False
+    klass = class_of(vm, value)
+    return (
+        first_entry(vm, klass, name) == 0
+        and is_core_method(vm, klass, METHOD_MISSING, vm.cBasicObject)
+        and is_core_method(vm, klass, RESPOND_TO, vm.mKernel)
+        and is_core_method(vm, klass, RESPOND_TO_MISSING, vm.mKernel)
+    )
 
 
 def wrong_result(vm: Machine, value: Value, target: str, method: str, result: Value) -> Raise:
@@ -120,8 +136,10 @@ def splat(vm: Machine, value: Value) -> Value:
     """`[*value]`, as a fresh Array."""
     if has_type(vm, value, T_ARRAY):
         return ary_dup(vm, value)
-    array = new_array(vm) if value == Qnil else try_convert(vm, value, T_ARRAY, "to_a")
-    return new_array(vm, [value]) if array == Qnil else ary_dup(vm, array)
+    if value == Qnil:
+        return ary_alloc(vm, vm.cArray, 0)
+    array = Qnil if surely_lacks(vm, value, TO_A) else try_convert(vm, value, T_ARRAY, "to_a")
+    return ary_push(vm, ary_alloc(vm, vm.cArray, 0), value) if array == Qnil else ary_dup(vm, array)
 
 
 def to_int(vm: Machine, value: Value) -> int:

@@ -40,6 +40,7 @@ LOOPS = [
     "NUMBERS.each {}; NUMBERS.each_index {}; NUMBERS.each_with_index {}; NUMBERS.reverse_each {}",
     "NUMBERS.each_slice(3) {}; NUMBERS.each_cons(2) {}; NUMBERS.each_with_object([]) {}",
     "NUMBERS.map { _1 }.select { _1 }.reject { !_1 }.flat_map { [_1] }.filter_map { _1 }.zip(NUMBERS).transpose",
+    "[NUMBERS, [[1]]].flatten; [*nil]; Enumerator.new { _1 << 1 }.first; NUMBERS.max_by(3) { _1 }",
     "NUMBERS.all? { _1 }; NUMBERS.any? { !_1 }; NUMBERS.find { _1 > 90 }; NUMBERS.partition { _1 > 9 }",
     "NUMBERS.each_with_index.map { _2 }; NUMBERS.map.with_index(1) { _2 }; NUMBERS.each_slice(2).map { _1 }",
     "h = {}; KEYS.each { |k| h[k] = 1; h[k]; h.fetch(k); h.key?(k) }; KEYS.each { |k| h.delete(k); h.fetch(k, 0) }",

@@ -21,6 +21,7 @@ LOOPS = [
     "TEXTS.each { |s| s.strip; s.chomp; s.chop; s.delete_prefix('t'); s.split; s.split(', '); s.split(''); s.lines }",
     "TEXTS.each { |s| s.chars; s.each_char { _1 }; s.each_byte { _1 } }",
     "ASCII.each { |s| s.upcase; s.downcase; s.capitalize; s.swapcase; s.reverse }",
+    "ASCII.each { |s| s.ljust(30); s.rjust(200, '0'); s.center(3) }; '-12'.to_i",
     "'size'.to_sym; :size.to_s; :size <=> :length; '123'.to_i; M[1]; M.to_s",
 ]
 

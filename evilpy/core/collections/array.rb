@@ -296,7 +296,7 @@ module RubyVM::Arrays
     depth = Primitive.same(depth, nil) ? -1 : Primitive.to_long(depth)
     flat = []
     suspended = []
-    open = nil
+    is_changed = false
     index = 0
     while true
       if index < Primitive.array_size(array)
@@ -304,14 +304,16 @@ module RubyVM::Arrays
         index += 1
         nested = suspended.size / 2 == depth || Primitive.array_is_leaf(element) ? nil : Primitive.check_ary(element)
         next flat << element unless nested
-        (open ||= {}.compare_by_identity)[array] = true
-        Primitive.raise(ArgumentError, "tried to flatten recursive array") if depth < 0 && open[nested]
+        is_changed = true
         suspended << array << index
+        # A cycle comes round again and again, so it is enough to look for one whenever the depth has doubled.
+        if depth < 0 && suspended.size >= 32 && suspended.size & (suspended.size - 1) == 0
+          Primitive.raise(ArgumentError, "tried to flatten recursive array") if suspended.any? { Primitive.same(it, nested) }
+        end
         array = nested
         index = 0
       else
-        return open && flat if suspended.empty?
-        open.delete(array)
+        return is_changed ? flat : nil if suspended.empty?
         index = suspended.pop
         array = suspended.pop
       end

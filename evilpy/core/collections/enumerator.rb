@@ -35,6 +35,7 @@ class Enumerator
     @receiver = Generator.new(&block)
     @method = :each
     @arguments = []
+    @keywords = nil
     @size = !size || size.respond_to?(:call) || size == Float::INFINITY ? size : Primitive.to_int(size)
     self
   end

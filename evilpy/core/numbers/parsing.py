@@ -22,6 +22,7 @@ from evilpy.vm.machine import Machine
 from structs.ruby26 import FIXNUM_FLAG, T_STRING, Qfalse, Qnil, Qtrue, Qundef
 
 PREFIXES = {b"0b": 2, b"0o": 8, b"0d": 10, b"0x": 16}
+MINUS = ord("-")
 DECIMAL = fixnum(10)
 ZERO_DIGIT = ord("0")
 FIXNUM_DIGITS = 18
@@ -54,11 +55,14 @@ def read_integer(text: bytes, base: int) -> tuple[int, bool]:
 @kernel
 def string_to_i(vm: Machine, self: Value, base: Value = DECIMAL) -> Value:
     length, start = str_len(vm, self), str_ptr(vm, self)
-    number = index = 0
+    is_negative = length > 1 and vm.byte[start] == MINUS
+    number, index = 0, 1 if is_negative else 0
     while index < min(length, FIXNUM_DIGITS) and 0 <= vm.byte[start + index] - ZERO_DIGIT <= 9:
         number = number * 10 + vm.byte[start + index] - ZERO_DIGIT
         index += 1
-    return fixnum(number) if index == length and base == DECIMAL else _slow_to_i(vm, self, to_long(vm, base))
+    if index == length and base == DECIMAL:
+        return fixnum(-number if is_negative else number)
+    return _slow_to_i(vm, self, to_long(vm, base))
 
 
 def _slow_to_i(vm: Machine, string: Value, base: int) -> Value:

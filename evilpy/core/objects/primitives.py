@@ -14,6 +14,7 @@ from evilpy.model.classes import module_name
 from evilpy.model.hierarchy import obj_class
 from evilpy.vm import conversions
 from evilpy.vm.builtins import PRIMITIVES, ArrayValue, Builtin, HashValue, Int, Mutable, StringValue, primitive
+from evilpy.vm.conversions import TO_ARY, TO_HASH, TO_STR, surely_lacks, try_convert
 from evilpy.vm.machine import Machine
 from structs.evilvm import UNDEFINED
 from structs.ruby26 import T_ARRAY, T_HASH, T_STRING, Qnil
@@ -66,19 +67,25 @@ def to_hash(vm: Machine, table: HashValue) -> Value:
 @primitive
 @kernel
 def check_ary(vm: Machine, value: Value) -> Value:
-    return value if has_type(vm, value, T_ARRAY) else conversions.try_convert(vm, value, T_ARRAY, "to_ary")
+    if has_type(vm, value, T_ARRAY):
+        return value
+    return Qnil if surely_lacks(vm, value, TO_ARY) else try_convert(vm, value, T_ARRAY, "to_ary")
 
 
 @primitive
 @kernel
 def check_str(vm: Machine, value: Value) -> Value:
-    return value if has_type(vm, value, T_STRING) else conversions.try_convert(vm, value, T_STRING, "to_str")
+    if has_type(vm, value, T_STRING):
+        return value
+    return Qnil if surely_lacks(vm, value, TO_STR) else try_convert(vm, value, T_STRING, "to_str")
 
 
 @primitive
 @kernel
 def check_hash(vm: Machine, value: Value) -> Value:
-    return value if has_type(vm, value, T_HASH) else conversions.try_convert(vm, value, T_HASH, "to_hash")
+    if has_type(vm, value, T_HASH):
+        return value
+    return Qnil if surely_lacks(vm, value, TO_HASH) else try_convert(vm, value, T_HASH, "to_hash")
 
 
 @primitive

@@ -8,6 +8,7 @@ from evilpy.core.text.characters import (
     check_size,
     common_encoding,
     invalid_bytes,
+    is_ascii,
     is_char_boundary,
 )
 from evilpy.core.text.searching import has_prefix, has_suffix
@@ -16,6 +17,7 @@ from evilpy.heap.heap import Value
 from evilpy.heap.kernel import kernel
 from evilpy.heap.strings import (
     CODERANGE_BROKEN,
+    is_long,
     new_text,
     str_coderange,
     str_dup,
@@ -23,6 +25,8 @@ from evilpy.heap.strings import (
     str_len,
     str_ptr,
     str_remove,
+    str_reserve,
+    str_set_len,
     str_subseq,
 )
 from evilpy.heap.values import has_type
@@ -32,6 +36,7 @@ from evilpy.vm.machine import Machine
 from structs.ruby26 import T_STRING, Qnil, Qundef
 
 TAB, NEWLINE, RETURN, SPACE = b"\t\n\r "
+WIDEST_COLUMN = 4096
 
 
 @kernel
@@ -204,7 +209,24 @@ def delete_suffix_in_place(vm: Machine, self: Mutable, suffix: StringValue) -> V
 # Padding
 
 
+@kernel
 def _justify(vm: Machine, string: Value, width: int, padding: Value, halves_before: int) -> Value:
+    is_one_byte = padding == Qundef or (str_len(vm, padding) == 1 and is_ascii(vm, padding))
+    if not is_one_byte or not is_ascii(vm, string) or is_long(width) or width > WIDEST_COLUMN:
+        return _justify_characters(vm, string, width, padding, halves_before)
+    length, filler = str_len(vm, string), SPACE if padding == Qundef else vm.byte[str_ptr(vm, padding)]
+    if width <= length:
+        return str_dup(vm, string)
+    result = str_subseq(vm, string, 0, 0)
+    start = str_reserve(vm, result, width)
+    for address in range(start, start + width):
+        vm.byte[address] = filler
+    vm.copy(start + (width - length) * halves_before // 2, str_ptr(vm, string), length)
+    str_set_len(vm, result, width)
+    return result
+
+
+def _justify_characters(vm: Machine, string: Value, width: int, padding: Value, halves_before: int) -> Value:
     pattern = " " if padding == Qundef else chars_of(vm, padding)
     if not pattern:
         raise Raise("ArgumentError", "zero width padding")
@@ -218,15 +240,18 @@ def _justify(vm: Machine, string: Value, width: int, padding: Value, halves_befo
 
 
 @builtin("String#ljust")
+@kernel
 def ljust(vm: Machine, self: Value, width: Int, padding: StringValue = Qundef) -> Value:
-    return _justify(vm, self, width, padding, halves_before=0)
+    return _justify(vm, self, width, padding, 0)
 
 
 @builtin("String#center")
+@kernel
 def center(vm: Machine, self: Value, width: Int, padding: StringValue = Qundef) -> Value:
-    return _justify(vm, self, width, padding, halves_before=1)
+    return _justify(vm, self, width, padding, 1)
 
 
 @builtin("String#rjust")
+@kernel
 def rjust(vm: Machine, self: Value, width: Int, padding: StringValue = Qundef) -> Value:
-    return _justify(vm, self, width, padding, halves_before=2)
+    return _justify(vm, self, width, padding, 2)
