@@ -32,8 +32,8 @@ def install(extra: str) -> None:
 
 
 def main(arguments: list[str]) -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036 (pip has not checked it yet)
-        sys.exit("evilpy needs Python 3.11 or later.")
+    if sys.version_info < (3, 15):  # noqa: UP036 (pip has not checked it yet)
+        sys.exit("evilpy needs Python 3.15 or later.")
     is_test = arguments[:1] == ["test"]
     install("[test]" if is_test else "")
     signal.signal(signal.SIGINT, lambda number, frame: None)  # Ctrl-C is for the child
