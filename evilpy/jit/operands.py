@@ -37,6 +37,8 @@ def readable(t: Translator, value: Operand) -> Node:
 
 
 def _make(t: Translator, virtual: Virtual) -> Node:
+    if virtual.shape == "jump":
+        t.leave("unwind")
     node: Node | None = t.path.known.get(virtual.identity)
     if node is None:
         t.way()

@@ -21,6 +21,7 @@ from evilpy.vm.code import Code
 from evilpy.vm.frames import Frame, block_to_proc, capture, new_block, use_env
 from evilpy.vm.invocation import symbol_block
 from evilpy.vm.objects import range_of
+from evilpy.vm.unwinding import Jump, suspend
 from structs.ruby26 import Qnil
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ WRAPPERS: dict[str, Callable[[Machine, Value], Value]] = {
 class Virtual:
     """An object that exists only in the optimiser's mind, until something needs its address."""
 
-    shape: str  # "array", "range", "block" or one of WRAPPERS
+    shape: str  # "array", "range", "block", "jump" (one that an ensure clause holds up) or one of WRAPPERS
     parts: tuple[Operand, ...]
     home: Activation | None = None  # of a block: the frame that it was written in
     identity: object = field(default_factory=object)  # shared with its copies, in which some parts have become real
@@ -193,6 +194,8 @@ class Rebuilder:
             return new_block(vm, parts[0], capture(vm, home), home.self)
         if virtual.shape == "array":
             return new_array(vm, parts)
+        if virtual.shape == "jump":
+            return suspend(vm, Jump(parts[1] >> 1, self.frames[parts[2] >> 1].depth, parts[0]))
         if virtual.shape == "range":
             return range_of(vm, parts[0], parts[1], parts[2] == boolean(True))
         return WRAPPERS[virtual.shape](vm, parts[0])

@@ -74,7 +74,8 @@ class Jit:
         if not unit:
             stride = 1 if code.profile.has_unit or self.is_eager else STRIDE
             code.heat = vm.hot_threshold + 1 - stride
-            unit = self.warm(target, frame, self._urgency(target, frame) * stride, stride)
+            extra, code.profile.extra_heat = code.profile.extra_heat, 0
+            unit = self.warm(target, frame, self._urgency(target, frame) * stride + extra, stride + extra)
         return self.compiler.runtime.enter(unit, frame) if unit and self.compiler else None
 
     def _key(self, frame: Frame) -> Key:

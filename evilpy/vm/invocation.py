@@ -75,7 +75,7 @@ def start_missing(
     handler = find_method(vm, class_of(vm, receiver), vm.intern("method_missing"))
     if handler is None or (handler.kind == CFUNC and vm.me_owner[handler.entry] == vm.cBasicObject):
         raise no_method_error(vm, receiver, vm.id_symbol(name), arguments, reason)
-    vm.missing_reason = reason
+    vm.missing_reason = vm.id_symbol(name), reason
     return start_method(vm, handler, receiver, [vm.id_symbol(name), *arguments], block, keywords)
 
 

@@ -54,7 +54,7 @@ class Machine(Model):
 
         self.codes = Codes(self)
         self.core_classes: dict[str, Value] = {}
-        self.missing_reason = "undefined"
+        self.missing_reason = (Qnil, "undefined")  # the name last given to method_missing, and why
         self.last_raise: Unwind | None = None
         self.being_described: set[Value] = set()
         self.visits: set[tuple[int, ...]] = set()  # guards inspect, == and hash against objects that hold themselves

@@ -48,7 +48,7 @@ def unwind(vm: Machine, error: Unwind, base: Frame) -> bool:
         iseq = frame.code.iseq
         for entry in () if isinstance(error, ImmediateExit) and not iseq.core else iseq.catch_table:
             if entry.start < frame.pc <= entry.end and (exception or (jump and entry.kind == "ensure")):
-                frame.stack[entry.depth :] = [_suspend(vm, jump) if jump else exception]
+                frame.stack[entry.depth :] = [suspend(vm, jump) if jump else exception]
                 frame.pc = entry.target
                 vm.last_raise = error
                 return True
@@ -61,7 +61,7 @@ def unwind(vm: Machine, error: Unwind, base: Frame) -> bool:
     return False
 
 
-def _suspend(vm: Machine, jump: Jump) -> Value:
+def suspend(vm: Machine, jump: Jump) -> Value:
     data = new_slot(vm, imemo_flags(IMEMO_THROW_DATA), 0)
     vm.throw_obj[data], vm.throw_target[data], vm.throw_state[data] = jump.value, jump.depth, jump.state
     return data

@@ -18,11 +18,13 @@ pet = Dog.new
 
 
 def final_ir(definition, answer):
-    vm = VM(jit="eager")
+    """The calls come from Python, so that there is no caller to inline the method into."""
+    vm = VM()
     vm.optimizations.keeps_listings = True
-    vm.eval(f"def subject = ({definition})")
-    assert vm.eval("self").call("subject").to_python() == answer
-    unit = next(unit for unit in vm.optimizations.compilations if "subject" in unit.name)
+    main = vm.eval(f"def subject = ({definition}); self")
+    for _ in range(2500):
+        assert main.call("subject").to_python() == answer
+    (unit,) = (unit for unit in vm.optimizations.compilations if "subject" in unit.name)
     return list(unit.stages.values())[-1]
 
 

@@ -42,3 +42,43 @@ BODIES = [
 def test_corners(body):
     source = f"def corner(i) = ({body})\nArray.new(40) {{ |i| corner(i) }}.inspect"
     assert VM(jit="eager").eval(source).to_python() == VM(jit=False).eval(source).to_python()
+
+
+SPECULATED = """
+class Base
+  @@made = 0
+  def count = @@made += 1
+  def take(a = 0, b = 0, *rest, k: 1, **others) = [a, b, rest, k, others]
+  def pass(...) = take(...)
+  def method_missing(name, *given) = name == :ghost ? given : super
+  private def hidden = 1
+end
+class Derived < Base; def take(*, **) = [:derived, super]; end
+def tidy(log) = begin; yield; ensure; log << :inner; log << 1 / 0 if log.size == 99; end
+def find(i, log) = begin; tidy(log) { return i if i % 3 > 0 }; :none; ensure; log << :outer; end
+"""
+# Each changes its ways when `late` is true: after machine code has been made for what came before.
+SPECULATIONS = [
+    "Derived.new.pass(*[1, 2, 3, 4].first(late ? i % 5 : i % 2), **(late && i.odd? ? {z: i, k: 2} : {k: i}))",
+    "Base.new.take(**(late ? {'text' => 1} : {}))",
+    "Base.new.send(late ? %i[hidden ghost absent][i % 3] : %i[count frozen?][i % 2])",
+    "late ? Base.new.hidden : Base.new.ghost(i)",
+    "Object.class_variable_set(:@@made, 0) if late; Base.new.count",
+    "Base.freeze if late; Base.new.count",
+    "a, *b, c = late ? [i].first(i % 2) : [1, 2, 3, i].dup; [a, b, c]",
+    "[late ? [Float::NAN, 1, -0.0][i % 3] : i * 0.5, 0.0].min",
+    "o = Base.new; o.instance_variable_set(late ? :bad : %i[@a @b][i % 2], i); o.instance_variable_get(:@a)",
+    "log = late ? [0] * 98 : []; [find(i, log), log.last(2)]",
+    "h = {a: 1, b: i}; [h.find { |_, v| v == i }, h.each { break 7 if late || i.odd? }, h[:c] = 3]",
+]
+
+
+@pytest.mark.parametrize("body", SPECULATIONS)
+def test_what_the_profile_promised_stops_being_true(body):
+    source = f"""{SPECULATED}
+        def corner(i, late) = begin; {body}; rescue => e; e.message[0, 30]; end
+        (Array.new(700) {{ corner(it, false) }}.last(9) + Array.new(30) {{ corner(it, true) }}).inspect"""
+    vm = VM()
+    vm.optimizations.keeps_listings = True  # which compiles short programs too
+    assert vm.eval(source).to_python() == VM(jit=False).eval(source).to_python()
+    assert any("corner" in unit.name or "Array#initialize" in unit.name for unit in vm.optimizations.compilations)

@@ -176,8 +176,8 @@ def to_symbol(vm: Machine, name: Value) -> Value:
 def method_missing(vm: Machine, self: Value, name: Value = Qnil, *arguments: Value) -> NoReturn:
     if type_of(vm, name) != T_SYMBOL:
         raise Raise("ArgumentError", "no method name given")
-    reason, vm.missing_reason = vm.missing_reason, "undefined"
-    raise no_method_error(vm, self, name, list(arguments), reason)
+    (missed, reason), vm.missing_reason = vm.missing_reason, (Qnil, "undefined")
+    raise no_method_error(vm, self, name, list(arguments), reason if missed == name else "undefined")
 
 
 @primitive

@@ -10,7 +10,8 @@ from evilpy.jit.control import by_kind, choose, lowers, unprofiled
 from evilpy.jit.frames import Arguments, bind, call_unit, inline, is_worth_inlining, new_activation, self_of
 from evilpy.jit.ir import Node
 from evilpy.jit.lookup_tables import yield_through_table
-from evilpy.jit.lowering.calls import STARTERS, call_by_name, gather
+from evilpy.jit.lowering.arguments import with_arguments
+from evilpy.jit.lowering.calls import STARTERS, call_by_name
 from evilpy.jit.operands import block_of, env_field, env_of, likely_kinds, real
 from evilpy.jit.profile import BlockKind, block_kind
 from evilpy.jit.snapshots import Operand, Virtual
@@ -28,7 +29,7 @@ MOST_BLOCKS = 3  # that one site tests for
 
 @lowers()
 def invokeblock(t: Translator, site: CallSite) -> None:
-    call_block(t, block_of(t, t.activation), gather(t, site, has_receiver=False))
+    with_arguments(t, site, lambda arguments: call_block(t, block_of(t, t.activation), arguments), receivers=0)
 
 
 def call_block(t: Translator, block: Operand, arguments: Arguments) -> None:

@@ -11,15 +11,17 @@ from evilpy.core.collections.struct import struct_at
 from evilpy.core.objects import kernel as kernel_methods
 from evilpy.core.objects.procs import proc_call
 from evilpy.core.objects.scopes import is_block_given
+from evilpy.heap.heap import Value
 from evilpy.heap.kernel import KERNELS
-from evilpy.jit.control import by_kind, lowers
+from evilpy.jit.control import by_kind, choose, lowers
 from evilpy.jit.frames import Arguments
 from evilpy.jit.intrinsics import Unboxed
 from evilpy.jit.ir import BOOL, DOUBLE, INT, Node
-from evilpy.jit.ivars import note_new_object
+from evilpy.jit.ivars import get_ivar, note_new_object, set_ivar
 from evilpy.jit.kernels import NONE
+from evilpy.jit.lowering.arguments import with_arguments
 from evilpy.jit.lowering.blocks import call_block
-from evilpy.jit.lowering.calls import STARTERS, call_by_name, gather, receiver_kinds
+from evilpy.jit.lowering.calls import STARTERS, call_by_name, receiver_kinds
 from evilpy.jit.operands import block_of, is_nil, likely_kinds, real, truth
 from evilpy.jit.profile import BOXED
 from evilpy.jit.snapshots import Operand, Virtual
@@ -29,13 +31,15 @@ from evilpy.model.classes import allocator_of, attached_object
 from evilpy.model.hierarchy import is_singleton
 from evilpy.model.lookup import CallableMethod
 from evilpy.model.methods import CFUNC
+from evilpy.model.symbols import scope_of
 from evilpy.vm.builtins import OR_NIL, PRIMITIVES, Builtin, conversion_named
 from evilpy.vm.frames import proc_to_block
 from evilpy.vm.instructions.calls import CallSite
 from evilpy.vm.objects import ALLOCATIONS, is_initialized
-from structs.ruby26 import T_OBJECT
+from structs.ruby26 import ID_INSTANCE, T_OBJECT
 
 LARGEST_INLINED = 90  # a larger builtin is called, unless what is known of its arguments may shrink it
+MOST_NAMES = 12  # pairs of a name and a kind of receiver, that one `send` tests for
 
 Special = Callable[[Translator, Operand, Arguments], None]
 SPECIALS: dict[object, Special] = {}
@@ -47,7 +51,7 @@ def special(function: object) -> Callable[[Special], Special]:
 
 @lowers()
 def invokebuiltin(t: Translator, site: CallSite) -> None:
-    _call_builtin(t, PRIMITIVES[site.info.name], t.nil, gather(t, site, has_receiver=False))
+    with_arguments(t, site, partial(_call_builtin, t, PRIMITIVES[site.info.name], t.nil), receivers=0)
 
 
 def _start_cfunc(t: Translator, method: CallableMethod, kind: int, receiver: Operand, arguments: Arguments) -> None:
@@ -182,13 +186,59 @@ def _public_send(t: Translator, receiver: Operand, arguments: Arguments) -> None
 
 
 def _send_by_name(t: Translator, receiver: Operand, arguments: Arguments, is_fcall: bool) -> None:
-    symbol, *others = arguments.positional or [t.nil]
-    if not isinstance(symbol, Node) or symbol.op != "const" or t.kind(symbol) != t.vm.cSymbol:
+    rest = arguments._replace(positional=arguments.positional[1:])
+
+    def arm(symbol: Value, kinds: list[int]) -> None:
+        name = t.vm.symbol_id(symbol)
+        by_kind(t, receiver, kinds, lambda kind: call_by_name(t, name, is_fcall, kind, receiver, rest))
+
+    _by_name(t, receiver, arguments, arm)
+
+
+def _by_name(t: Translator, receiver: Operand, arguments: Arguments, arm: Callable[[Value, list[int]], object]) -> None:
+    """Finishes the instruction for each Symbol that the first argument is likely to be, with the receiver's kinds."""
+    word = arguments.positional[0] if arguments.positional else t.nil
+    if not isinstance(word, Node) or word.type != INT:
         raise Generic
-    name, rest = t.vm.symbol_id(symbol.data), arguments._replace(positional=others)
-    by_kind(
-        t, receiver, receiver_kinds(t, receiver), lambda kind: call_by_name(t, name, is_fcall, kind, receiver, rest)
-    )
+    if word.op == "const":
+        if t.kind(word) != t.vm.cSymbol:
+            raise Generic
+        arm(word.data, receiver_kinds(t, receiver))
+        return
+    names = t.profile.names
+    if not 0 < sum(map(len, names.values())) <= MOST_NAMES or 0 in names:
+        raise Generic
+    cases = [
+        (partial(t.op, "eq", word, symbol), partial(arm, symbol, likely_kinds(t, receiver, kinds)))
+        for symbol, kinds in names.items()
+    ]
+    choose(t, cases, "class")
+
+
+def _by_ivar(t: Translator, receiver: Operand, arguments: Arguments, count: int, arm: Callable[..., Operand]) -> None:
+    if len(arguments.positional) != count or arguments.keywords or arguments.result:
+        raise Generic
+
+    def named(symbol: Value, kinds: list[int]) -> None:
+        if scope_of(t.vm.symbol_name(symbol)) != ID_INSTANCE:
+            raise Generic
+        by_kind(t, receiver, kinds, lambda kind: t.replace(arguments.consumed, arm(kind, t.vm.symbol_id(symbol))))
+
+    _by_name(t, receiver, arguments, named)
+
+
+@special(kernel_methods.instance_variable_get)
+def _instance_variable_get(t: Translator, receiver: Operand, arguments: Arguments) -> None:
+    _by_ivar(t, receiver, arguments, 1, partial(get_ivar, t, receiver))
+
+
+@special(kernel_methods.instance_variable_set)
+def _instance_variable_set(t: Translator, receiver: Operand, arguments: Arguments) -> None:
+    def assign(kind: int, name: int) -> Operand:
+        set_ivar(t, receiver, kind, name, value := real(t, arguments.positional[1]))
+        return value
+
+    _by_ivar(t, receiver, arguments, 2, assign)
 
 
 @special(kernel_methods.new)

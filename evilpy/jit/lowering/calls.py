@@ -8,11 +8,11 @@ from functools import partial
 from evilpy.heap.heap import Value
 from evilpy.heap.values import has_type
 from evilpy.jit.control import MOST_KINDS, by_kind, lowers
-from evilpy.jit.fallback import literal_block
 from evilpy.jit.frames import TINY, Arguments, bind, call_unit, inline, is_worth_inlining, new_activation
 from evilpy.jit.ir import INT, Node
 from evilpy.jit.ivars import get_ivar, set_ivar
 from evilpy.jit.lookup_tables import send_through_table
+from evilpy.jit.lowering.arguments import gather, with_arguments
 from evilpy.jit.operands import block_of, context, likely_kinds, real
 from evilpy.jit.profile import BOXED
 from evilpy.jit.snapshots import SELF, Operand, Virtual
@@ -23,7 +23,7 @@ from evilpy.model.lookup import CallableMethod, find_method, find_super_method
 from evilpy.model.methods import ATTRSET, BMETHOD, CFUNC, IVAR, PROTECTED, PUBLIC, entry_kind
 from evilpy.vm.code import Code
 from evilpy.vm.instructions.calls import CallSite
-from evilpy.vm.invocation import prepare, to_block
+from evilpy.vm.invocation import prepare
 from structs.ruby26 import T_CLASS, T_STRING
 
 # How to start each kind of method that is not plain bytecode: by the method's kind.
@@ -32,51 +32,16 @@ STARTERS: dict[int, Starter] = {}
 MOST_INLINED_KINDS = 3
 
 
-def gather(t: Translator, site: CallSite, has_receiver: bool = True) -> Arguments:
-    """Reads a call's arguments off the stack, and leaves them there."""
-    info = site.info
-    if info.kw_splat:
-        raise Generic
-    block: Operand = t.nil
-    if info.block_arg:
-        block = _passed_block(t, t.row[-1])
-    elif site.block:
-        block = literal_block(t, site.block)
-    operands = t.top(info.operands)
-    positional = operands[: info.argc]
-    if info.splat:
-        rest = positional.pop()
-        if not isinstance(rest, Virtual):
-            raise Generic
-        positional += rest.parts
-    keywords = dict(zip(site.keys, operands[info.argc :], strict=False))
-    return Arguments(positional, keywords, block, info.operands + has_receiver)
-
-
-def _passed_block(t: Translator, value: Operand) -> Operand:
-    vm = t.vm
-    if isinstance(value, Virtual) and value.shape in ("block", "symbol", "proc"):
-        return value.parts[0] if value.shape == "proc" else value
-    word = real(t, value)
-    if word is t.nil or word.origin:
-        return word
-    if word.op == "const" and t.kind(word) == vm.cSymbol:
-        t.assert_version(vm.cSymbol)
-        if (method := find_method(vm, vm.cSymbol, vm.intern("to_proc"))) and method.kind == CFUNC:
-            return Virtual("symbol", (word,))
-    block: Node = t.kernels.call(to_block, word)
-    if word in t.samples:
-        t.samples[block] = t.samples[word]
-    return block
-
-
 def receiver_kinds(t: Translator, receiver: Operand) -> list[int]:
     return likely_kinds(t, receiver, (seen[0] for seen in t.profile.seen))
 
 
 @lowers("send", "opt_send_without_block")
 def send(t: Translator, site: CallSite) -> None:
-    arguments = gather(t, site)
+    with_arguments(t, site, partial(_send, t, site))
+
+
+def _send(t: Translator, site: CallSite, arguments: Arguments) -> None:
     receiver = t.top(arguments.consumed)[0]
     kinds = receiver_kinds(t, receiver)
     if len(kinds) > MOST_KINDS:
@@ -86,6 +51,8 @@ def send(t: Translator, site: CallSite) -> None:
 
 
 def send_to(t: Translator, site: CallSite, arguments: Arguments, kind: int) -> None:
+    if site.info.vcall and not find_method(t.vm, kind & ~BOXED, site.name):  # its error is another, under `super`
+        raise Generic
     call_by_name(t, site.name, site.info.fcall, kind, t.top(arguments.consumed)[0], arguments)
 
 
@@ -98,7 +65,10 @@ def call_by_name(t: Translator, name: int, is_fcall: bool, kind: int, receiver: 
             raise Generic
         t.assert_version(own)
     if not method:
-        raise Generic
+        method = find_method(vm, klass, vm.intern("method_missing"))
+        if not method or method.kind == CFUNC:
+            raise Generic
+        arguments = arguments._replace(positional=[t.value(vm.id_symbol(name)), *arguments.positional])
     t.assert_version(klass)
     invoke(t, method, kind, receiver, arguments)
 
@@ -158,7 +128,11 @@ def objtostring(t: Translator, site: CallSite) -> None:
 
 @lowers()
 def invokesuper(t: Translator, site: CallSite) -> None:
-    vm, arguments = t.vm, gather(t, site)
+    with_arguments(t, site, partial(_call_super, t, site))
+
+
+def _call_super(t: Translator, site: CallSite, arguments: Arguments) -> None:
+    vm = t.vm
     if not (site.info.block_arg or site.block):
         arguments = arguments._replace(block=block_of(t, t.activation))
     entry, link = (_constant(context(t, t.activation, name)) for name in ("entry", "defined_class"))

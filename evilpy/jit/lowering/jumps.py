@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from contextlib import suppress
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NoReturn
 
+from evilpy.heap.values import fixnum
 from evilpy.jit.builder import Unreachable
-from evilpy.jit.control import LOWERINGS, go_to, lowers
+from evilpy.jit.control import LOWERINGS, go_to, lowers, walk
 from evilpy.jit.frames import finish_frame, outliving
-from evilpy.jit.operands import is_nil, truth
-from evilpy.jit.snapshots import Activation
+from evilpy.jit.operands import is_nil, real, truth
+from evilpy.jit.snapshots import LOCALS, Activation, Operand, Virtual
 from evilpy.jit.translator import Translator
 from evilpy.vm.code import INSTRUCTIONS
 from evilpy.vm.instructions import stack
+from evilpy.vm.unwinding import BREAK, RETURN
 
 SHORT_DETOUR = 12
 CHEAP = frozenset("getlocal setlocal putnil putself putobject pop dup getinstancevariable opt_plus opt_minus".split())
@@ -84,20 +86,19 @@ def leave(t: Translator, _: None) -> None:
 
 @lowers()
 def throw(t: Translator, kind: str) -> None:
-    frame = t.activation
-    if kind == "break" and not frame.is_lambda:
-        home = frame.home
-        if home and _is_still_calling(home, frame) and not _crosses_ensure(t, home.level + 1):
-            value = outliving(t, t.row[-1], home.level + 1)
-            del t.path.slots[home.level + 1 :]
-            t.path.slots[-1].append(value)
-            home.breaks.append(t.path)
-            raise Unreachable
-    elif kind != "again":
+    frame, value = t.activation, t.row[-1]
+    if kind == "again":
+        if isinstance(value, Virtual) and value.shape == "jump":
+            value, state, level = value.parts
+            _jump(t, real(t, state).data >> 1, frame.chain[real(t, level).data >> 1], value)
+    elif kind == "break" and not frame.is_lambda:
+        if frame.home and _is_still_calling(frame.home, frame):
+            _jump(t, BREAK, frame.home, value)
+    else:
         while frame.home and not frame.is_lambda:
             frame = frame.home
-        if (frame.is_lambda or frame.code.iseq.kind == "method") and not _crosses_ensure(t, frame.level):
-            finish_frame(t, frame, t.row[-1])
+        if frame.is_lambda or frame.code.iseq.kind == "method":
+            _jump(t, RETURN, frame, value)
     t.leave("unwind")
 
 
@@ -106,11 +107,32 @@ def _is_still_calling(home: Activation, block: Activation) -> bool:
     return getattr(call, "block", None) is block.code.iseq
 
 
-def _crosses_ensure(t: Translator, level: int) -> bool:
-    chain = t.activation.chain
-    places = zip(chain[level:], (*(callee.call_pc for callee in chain[level + 1 :]), t.pc), strict=True)
-    return any(
-        entry.kind == "ensure" and entry.start <= pc < entry.end
-        for frame, pc in places
-        for entry in frame.code.iseq.catch_table
-    )
+def _jump(t: Translator, state: int, target: Activation, value: Operand) -> None:
+    """As `unwind` does, this stops at the first ensure clause on the way. That ends by throwing again."""
+    level = target.level + (state == BREAK)
+    value, frame, pc = outliving(t, value, level), t.activation, t.pc
+    while frame.level >= level:
+        for entry in frame.code.iseq.catch_table:
+            if entry.kind == "ensure" and entry.start <= pc < entry.end:
+                del t.path.slots[frame.level + 1 :]
+                suspended = Virtual("jump", (value, t.value(fixnum(state)), t.value(fixnum(target.level))))
+                t.path.slots[-1][LOCALS + len(frame.code.iseq.locals) + entry.depth :] = [suspended]
+                _walk_clause(t, frame, entry.target)
+        if not frame.parent:
+            break
+        frame, pc = frame.parent, frame.call_pc
+    if state == RETURN:
+        finish_frame(t, target, value)
+    del t.path.slots[level:]
+    t.path.slots[-1].append(value)
+    target.breaks.append(t.path)
+    raise Unreachable
+
+
+def _walk_clause(t: Translator, frame: Activation, start: int) -> NoReturn:
+    """The frame's own walk is under way, so what that has gathered is put aside."""
+    outside = t.activation, frame.pending, frame.loops, frame.breaks
+    frame.loops, frame.breaks, t.path.way = {}, [], None
+    walk(t, frame, start)
+    t.activation, frame.pending, frame.loops, frame.breaks = outside
+    raise Unreachable

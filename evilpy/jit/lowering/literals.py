@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from evilpy.heap.arrays import ary_concat, ary_push, ary_resurrect
+from evilpy.heap.arrays import ary_concat, ary_copy, ary_entry, ary_len, ary_push, ary_resurrect
 from evilpy.heap.heap import Value
 from evilpy.heap.strings import str_append, str_len
 from evilpy.heap.values import has_type
@@ -11,6 +11,7 @@ from evilpy.jit.fallback import literal_block
 from evilpy.jit.frames import new_hash, spread
 from evilpy.jit.lowering.operators import is_intact
 from evilpy.jit.operands import readable, real
+from evilpy.jit.profile import BOXED
 from evilpy.jit.snapshots import SELF, Operand, Virtual
 from evilpy.jit.translator import Generic, Translator
 from evilpy.vm.conversions import splat
@@ -18,7 +19,7 @@ from evilpy.vm.frames import block_to_lambda
 from evilpy.vm.instructions.literals import new_interpolation
 from evilpy.vm.instructions.operators import OperatorSite
 from evilpy.vm.objects import check_range_ends
-from structs.ruby26 import T_ARRAY, T_STRING
+from structs.ruby26 import T_ARRAY, T_STRING, Qundef
 
 LONGEST_VIRTUAL = 12
 
@@ -39,6 +40,21 @@ def putself(t: Translator, _: None) -> None:
 
 @lowers()
 def putobject(t: Translator, value: Value) -> None:
+    t.replace(0, t.value(value))
+
+
+@lowers()
+def putspecialobject(t: Translator, which: str) -> None:
+    if which != "object":
+        raise Generic
+    t.replace(0, t.value(t.vm.cObject))
+
+
+@lowers()
+def once(t: Translator, operand: tuple[Value, int]) -> None:
+    value = ary_entry(t.vm, t.activation.code.pool, operand[1])
+    if value == Qundef:
+        t.leave("cold")
     t.replace(0, t.value(value))
 
 
@@ -120,9 +136,21 @@ def pushtoarray(t: Translator, count: int) -> None:
 @lowers()
 def expandarray(t: Translator, shape: tuple[int, bool, int]) -> None:
     before, has_rest, after = shape
-    if has_rest or after:
-        raise Generic
-    t.replace(1, *reversed([*spread(t, t.row[-1], before), *[t.nil] * before][:before]))
+    parts = spread(t, t.row[-1], before + after)
+    if not has_rest:
+        values = [*parts, *[t.nil] * (before + after)][: before + after]
+    elif elements(t.row[-1]) is not None or t.kind(t.row[-1]) & ~BOXED in t.tags:
+        parts += [t.nil] * (before + after - len(parts))
+        end = len(parts) - after
+        values = [*parts[:before], Virtual("array", tuple(parts[before:end])), *parts[end:]]
+    else:
+        array = real(t, t.row[-1])
+        tail = t.op("sub", t.kernels.call(ary_len, array), after)
+        t.guard(t.op("slt", t.const(before - 1), tail), "kernel")
+        rest = t.know(t.kernels.call(ary_copy, array, before, t.op("sub", tail, before)), t.vm.cArray)
+        last = [t.kernels.call(ary_entry, array, t.op("add", tail, index)) for index in range(after)]
+        values = [*parts[:before], rest, *last]
+    t.replace(1, *reversed(values))
 
 
 @lowers()

@@ -9,9 +9,11 @@ from evilpy.compiler.opcodes import SPECIALIZED
 from evilpy.heap.values import FIXNUM_MAX, FIXNUM_MIN
 from evilpy.jit import arithmetic
 from evilpy.jit.control import MOST_KINDS, by_kind, choose, lowers
+from evilpy.jit.frames import Arguments
 from evilpy.jit.ir import BOOL, INT, Node
-from evilpy.jit.lowering.calls import gather, receiver_kinds, send, send_to
-from evilpy.jit.operands import double, likely_kinds, readable, real, truth
+from evilpy.jit.lowering.arguments import gather
+from evilpy.jit.lowering.calls import call_by_name, receiver_kinds, send, send_to
+from evilpy.jit.operands import double, expect, likely_kinds, readable, real, truth
 from evilpy.jit.profile import BOXED
 from evilpy.jit.snapshots import Operand, Virtual
 from evilpy.jit.translator import Generic, Translator
@@ -179,18 +181,21 @@ def opt_not(t: Translator, site: OperatorSite) -> None:
 
 @lowers()
 def opt_newarray_send(t: Translator, operand: tuple[int, OperatorSite]) -> None:
-    """`[a, b].max` and `min`, for numbers of one kind."""
-    count, site = operand
+    """`[a, b].max` and `min`: a choice among numbers of one kind, or else the method on an array that is never made."""
+    vm, (count, site) = t.vm, operand
     if site.info.name not in ("max", "min") or not count or not is_intact(t, site, "Array"):
         raise Generic
-    values = t.top(count)
-    kinds = {t.kind(value) for value in values} - {0} or {t.vm.cInteger}
-    order = ast.Gt if site.info.name == "max" else ast.Lt
-    if kinds != {t.vm.cInteger}:
-        raise Generic
-    best, *others = (real(t, value) for value in values)
-    for value in (best, *others):
-        t.guard(t.op("eq", t.op("and", value, 1), 1), "kernel")
+    values, seen = t.top(count), {kind for kinds in t.profile.seen for kind in kinds}
+    kinds = {kind for value in values for kind in likely_kinds(t, value, seen)}
+    is_float = {kind & ~BOXED for kind in kinds} == {vm.cFloat}
+    if kinds != {vm.cInteger} and not is_float:
+        array = Virtual("array", tuple(values))
+        return call_by_name(t, site.name, False, vm.cArray, array, Arguments([], {}, t.nil, count))
+    for value in values:
+        expect(t, value, t.kind(value) or max(kinds))
+    best, *others = (double(t, value) for value in values) if is_float else values
+    for value in (best, *others) if is_float else ():
+        t.guard(arithmetic.compare(t, ast.Eq, value, value), "kernel")  # NaN has rules of its own
     for value in others:
-        best = t.select(arithmetic.compare(t, order, value, best), value, best)
-    t.replace(count, t.know(best, t.vm.cInteger))
+        best = t.select(arithmetic.compare(t, ast.Gt if site.info.name == "max" else ast.Lt, value, best), value, best)
+    return t.replace(count, best if is_float else t.know(best, vm.cInteger))

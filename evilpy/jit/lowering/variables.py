@@ -14,11 +14,11 @@ from evilpy.jit.operands import block_of, context, env_field, family, is_nil, li
 from evilpy.jit.snapshots import LOCALS, SELF, Activation, Operand, Virtual
 from evilpy.jit.translator import Generic, Translator
 from evilpy.model.caches import CONSTANTS
-from evilpy.model.hierarchy import is_module
+from evilpy.model.hierarchy import ext_of, is_module
 from evilpy.vm import variables
 from evilpy.vm.frames import block_to_proc
 from evilpy.vm.instructions.variables import ConstantSite, IvarSite
-from structs.ruby26 import CONST_DEPRECATED, CONST_PRIVATE, Qundef
+from structs.ruby26 import CONST_DEPRECATED, CONST_PRIVATE, FL_FREEZE, Qundef
 
 
 def _scope(t: Translator) -> tuple[Activation | Node, int]:
@@ -108,7 +108,7 @@ def setinstancevariable(t: Translator, site: IvarSite) -> None:
 
 def _global_entry(t: Translator, name: str) -> Node:
     vm = t.vm
-    if name in variables.GLOBAL_GETTERS or name in variables.GLOBAL_SETTERS:
+    if name in variables.GLOBAL_GETTERS or variables.global_target(vm, name) != name:
         raise Generic
     alias = t.kernels.call(st_lookup, t.read(vm.vm_global_aliases, STATE), vm.intern(name))
     t.guard(t.op("eq", alias, Qundef), "kernel")
@@ -124,8 +124,42 @@ def getglobal(t: Translator, name: str) -> None:
 
 @lowers()
 def setglobal(t: Translator, name: str) -> None:
+    if name in variables.GLOBAL_SETTERS:
+        raise Generic
     value = real(t, t.row[-1])
     t.store(t.field(t.vm.entry_record), _global_entry(t, name), value)
+    t.row.pop()
+
+
+def _class_variable(t: Translator, name: int) -> tuple[Node, Node]:
+    """The module that has it, and its entry there. Any other that shares its variables must still lack it."""
+    vm, cref = t.vm, context(t, t.activation, "cref")
+    base = variables.cvar_base(vm, cref.data, probing=True) if cref.op == "const" else vm.cObject
+    owners = variables.cvar_owners(vm, base, name)
+    if base == vm.cObject or len(owners) != 1:
+        raise Generic
+    t.assert_version(base)
+    for holder in variables.cvar_holders(vm, base):
+        table = t.read(vm.ext_iv_tbl, t.kernels.call(ext_of, t.value(holder)))
+        if holder in owners:
+            entry = t.kernels.call(st_find_identical, table, name)
+            t.guard(t.negate(t.op("eq", entry, 0)), "kernel")
+        else:
+            t.guard(t.op("eq", t.kernels.call(st_lookup, table, name), Qundef), "kernel")
+    return t.value(owners[0]), entry
+
+
+@lowers()
+def getclassvariable(t: Translator, name: int) -> None:
+    t.replace(0, t.read(t.vm.entry_record, _class_variable(t, name)[1]))
+
+
+@lowers()
+def setclassvariable(t: Translator, name: int) -> None:
+    value = real(t, t.row[-1])
+    owner, entry = _class_variable(t, name)
+    t.guard(t.op("eq", t.op("and", t.read(t.vm.flags, owner), FL_FREEZE), 0), "kernel")
+    t.store(t.field(t.vm.entry_record), entry, value)
     t.row.pop()
 
 

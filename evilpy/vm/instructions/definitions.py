@@ -5,16 +5,19 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from evilpy.compiler.iseq import ClassInfo, Iseq
-from evilpy.heap.hashes import hash_items, hash_store
+from evilpy.heap.hashes import hash_entry_at, hash_next, hash_store
 from evilpy.heap.heap import STATE, Value
+from evilpy.heap.kernel import kernel
 from evilpy.heap.st import st_insert
 from evilpy.model.classes import singleton_class
 from evilpy.vm import definitions
-from evilpy.vm.builtins import HashValue, Name, primitive
+from evilpy.vm.builtins import Name, primitive
 from evilpy.vm.code import ENTERED, Code, instruction
+from evilpy.vm.conversions import to_hash
 from evilpy.vm.definitions import default_visibility, define_method, iseq_definition, open_class
 from evilpy.vm.frames import Frame, new_cref, push_scope
 from evilpy.vm.variables import cref_class, global_target
+from structs.ruby26 import Qnil
 
 if TYPE_CHECKING:
     from evilpy.vm.machine import Machine
@@ -66,7 +69,14 @@ def set_variable_alias(vm: Machine, name: Name, original: Name) -> None:
 
 
 @primitive
-def hash_merge_kwd(vm: Machine, keywords: Value, other: HashValue | None) -> Value:
-    for key, value in hash_items(vm, other) if other is not None else ():
-        hash_store(vm, keywords, key, value)
+@kernel
+def hash_merge_kwd(vm: Machine, keywords: Value, other: Value) -> Value:
+    """Running this again after giving up stores the same pairs again."""
+    if other != Qnil:
+        other = to_hash(vm, other)
+        position = hash_next(vm, other, 0)
+        while position >= 0:
+            entry = hash_entry_at(vm, other, position)
+            hash_store(vm, keywords, vm.entry_key[entry], vm.entry_record[entry])
+            position = hash_next(vm, other, position + 1)
     return keywords
