@@ -14,6 +14,8 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
+lazy from platformdirs import user_cache_dir
+
 PACKAGE = os.path.dirname(__file__)
 MOST_FILES = 24
 
@@ -22,8 +24,6 @@ MOST_FILES = 24
 def _folder() -> str:
     if "EVILPY_CACHE" in os.environ:
         return os.environ["EVILPY_CACHE"]
-    from platformdirs import user_cache_dir
-
     return user_cache_dir("evilpy", appauthor=False)
 
 

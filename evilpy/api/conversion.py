@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from evilpy.heap.arrays import ary_push, ary_values, new_array
 from evilpy.heap.hashes import hash_items, hash_store, new_hash
@@ -14,9 +13,7 @@ from evilpy.heap.values import boolean, is_immediate, type_of
 from evilpy.model.hierarchy import class_of
 from evilpy.vm.machine import Machine
 from structs import ruby26 as c
-
-if TYPE_CHECKING:
-    from evilpy.api.ref import Ref
+lazy from evilpy.api.ref import Ref
 
 
 class Symbol(str):

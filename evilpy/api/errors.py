@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from evilpy.api.ref import Ref
-    from evilpy.heap.errors import Raise
-    from evilpy.heap.heap import Edit
+lazy from evilpy.api.ref import Ref
+lazy from evilpy.heap.errors import Raise
+lazy from evilpy.heap.heap import Edit
 
 
 class ApiError(Exception):

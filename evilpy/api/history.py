@@ -6,7 +6,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from itertools import compress, count
 from operator import not_
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from evilpy.api.errors import UndoError
@@ -17,9 +17,7 @@ from evilpy.heap.pages import is_object
 from evilpy.model.symbols import SavedNames
 from evilpy.vm.machine import C_CODE, Machine
 from structs.evilvm import FIRST_PAGE_ADDRESS, PAGE_SIZE
-
-if TYPE_CHECKING:
-    from evilpy.api.ref import Ref
+lazy from evilpy.api.ref import Ref
 
 DEFAULT_BUDGET = 256 << 20
 ZERO_PAGE = bytes(PAGE_SIZE)
@@ -81,7 +79,8 @@ class Shadow:
         pages += [ZERO_PAGE] * (in_use - len(pages))
         views += [buffer[page * PAGE_SIZE : (page + 1) * PAGE_SIZE] for page in range(len(views), len(pages))]
         # startswith compares with memcmp, and copies nothing.
-        former = {page: pages[page] for page in compress(count(), map(not_, map(bytes.startswith, pages, views)))}
+        are_same = map(bytes.startswith, pages, views, strict=False)
+        former = {page: pages[page] for page in compress(count(), map(not_, are_same))}
         for page in former:
             pages[page] = ZERO_PAGE if ZERO_PAGE.startswith(views[page]) else bytes(views[page])
         return former

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from evilpy.api.conversion import ToPython
 from evilpy.api.errors import Misuse, StaleRef
@@ -22,9 +22,7 @@ from evilpy.model.hierarchy import chain, class_of, obj_class, origin_of, super_
 from evilpy.vm.conversions import inspect
 from evilpy.vm.machine import Machine
 from structs.ruby26 import SPECIAL_SHIFT, SYMBOL_FLAG, T_ICLASS, Qnil
-
-if TYPE_CHECKING:
-    from evilpy.api.vm import VM
+lazy from evilpy.api.vm import VM
 
 Chooser = Callable[["Ref", "Ref | None"], object]
 

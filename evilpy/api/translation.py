@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from evilpy.api.errors import EditRefused, HeapFault, RubyError, RubyInterrupt
 from evilpy.heap.arrays import ary_values
@@ -17,9 +16,7 @@ from evilpy.vm.backtraces import locations
 from evilpy.vm.exceptions import materialize
 from evilpy.vm.machine import Machine
 from structs.ruby26 import T_ARRAY, T_STRING
-
-if TYPE_CHECKING:
-    from evilpy.api.vm import VM
+lazy from evilpy.api.vm import VM
 
 _BY_NAME = {"HeapFault": HeapFault, "Interrupt": RubyInterrupt}
 

@@ -5,18 +5,15 @@ from __future__ import annotations
 import os
 import re
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, TypeAlias
+
+lazy import numpy as np
+lazy from numpy.typing import NDArray
 
 from evilpy.api.ref import Ref
+lazy from evilpy.inspection import Inspector, results
+lazy from evilpy.inspection.drawing import Graph
 
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
-    from evilpy.inspection import Inspector, results
-    from evilpy.inspection.drawing import Graph
-
-What: TypeAlias = Ref | int | str
+type What = Ref | int | str
 
 
 def is_path(text: str) -> bool:

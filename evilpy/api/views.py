@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterator, MutableMapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import construct
 
@@ -15,9 +15,7 @@ from evilpy.evil.methods import entries_of, entry_of, need_entry, set_entry
 from evilpy.heap.errors import Corruption, Raise
 from structs.c import Pointer, Reference
 from structs.layout import members
-
-if TYPE_CHECKING:
-    from evilpy.api.ref import Ref
+lazy from evilpy.api.ref import Ref
 
 
 class StructView:

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, ParamSpec, TypeVar
 from weakref import WeakValueDictionary
 
 from evilpy.api.conversion import to_ruby
@@ -27,15 +26,12 @@ from evilpy.jit import Mode, Report, attach, report_of
 from evilpy.vm.entry import entered, expose
 from evilpy.vm.evaluation import start_eval, start_main_script, top_binding
 from evilpy.vm.machine import Machine
-
-if TYPE_CHECKING:
-    from evilpy.evil.reports import WordChange
-    from evilpy.evil.watching import Watch, Watchpoints
-    from evilpy.inspection import Inspector
-    from evilpy.inspection.results import Problem
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
+lazy from evilpy.evil.dry_run import listing
+lazy from evilpy.evil.host import inspector_of
+lazy from evilpy.evil.reports import Reporter, WordChange
+lazy from evilpy.evil.watching import Watch, Watchpoints, watchpoints
+lazy from evilpy.inspection import Inspector
+lazy from evilpy.inspection.results import Problem
 
 LONGEST_LABEL = 60
 OWN_MODULES = ("evilpy.", "contextlib", "collections.abc", "_collections_abc")
@@ -153,7 +149,7 @@ class VM(InspectionVerbs):
             with self.looking():
                 raise error from None
 
-    def guarded(self, callback: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    def guarded[**Arguments, Result](self, callback: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
         """For Python that Ruby calls back. Its exception interrupts Ruby, and then reaches Python as it was."""
 
         def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
@@ -205,8 +201,6 @@ class VM(InspectionVerbs):
 
     @cached_property
     def inspector(self) -> Inspector:
-        from evilpy.evil.host import inspector_of
-
         return inspector_of(self.machine, self._held)
 
     # Taking things back
@@ -219,8 +213,6 @@ class VM(InspectionVerbs):
 
     def describe(self, edits: Iterable[Edit]) -> list[WordChange]:
         """Edits member by member, named by the heap as it is now."""
-        from evilpy.evil.reports import Reporter
-
         return Reporter(self.machine).changes(edits)
 
     def last_changes(self) -> list[WordChange]:
@@ -233,8 +225,6 @@ class VM(InspectionVerbs):
 
         Each edit is tried on the heap as it stands. Whatever else the code does, it does.
         """
-        from evilpy.evil.dry_run import listing
-
         with listing(self.machine) as edits:
             self.eval(work) if isinstance(work, str) else work()
         return self.describe(edits)
@@ -264,8 +254,6 @@ class VM(InspectionVerbs):
 
     @property
     def _watchpoints(self) -> Watchpoints:
-        from evilpy.evil.watching import watchpoints
-
         return watchpoints(self.machine)
 
     @property

@@ -6,7 +6,6 @@ import ctypes
 import struct
 from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
-from typing import TYPE_CHECKING
 
 from evilpy.cext.link import HOST, REQUEST_HEAD, REQUEST_OUTCOME, REQUEST_WORDS, Exports, Link, Method, read_words
 from evilpy.cext.signatures import ApiFunction, alive
@@ -19,9 +18,7 @@ from evilpy.vm.builtins import Builtin
 from evilpy.vm.exceptions import materialize
 from evilpy.vm.machine import Machine
 from structs.ruby26 import Qnil, Qundef
-
-if TYPE_CHECKING:
-    from evilpy.cext.runtime import Runtime
+lazy from evilpy.cext.runtime import Runtime
 
 # Each level takes a few kilobytes of the C stack, which nothing may move aside while C points into it.
 MAX_CALL_DEPTH = 1_000

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import count, takewhile
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from evilpy.cext.boundary import RUNNING, Call, Extension, running_calls
 from evilpy.cext.link import HOST, read_word, read_words
@@ -21,9 +21,7 @@ from evilpy.heap.values import has_type
 from evilpy.vm.machine import C_CODE, Machine
 from structs.evilvm import DATA_STRUCTS
 from structs.ruby26 import T_DATA
-
-if TYPE_CHECKING:
-    from evilpy.cext.runtime import Runtime
+lazy from evilpy.cext.runtime import Runtime
 
 RUBY_DEFAULT_FREE = -1
 REFERENCES_END = -1

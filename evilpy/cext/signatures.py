@@ -16,13 +16,12 @@ import ctypes
 import struct
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeAlias
+from typing import Annotated, Any, NamedTuple
 
 from evilpy.cext.core_methods import call_core, call_kernel
 from evilpy.cext.link import read_bytes, read_words
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import Value
-from evilpy.heap.kernel import Function
 from evilpy.heap.pages import is_object
 from evilpy.heap.strings import str_ptr
 from evilpy.heap.values import has_type, is_immediate, signed
@@ -30,9 +29,7 @@ from evilpy.model.hierarchy import is_module
 from evilpy.vm.conversions import check_frozen, describe, to_str
 from evilpy.vm.machine import Machine
 from structs.ruby26 import T_ARRAY, T_HASH, T_STRING, Qfalse, Qtrue
-
-if TYPE_CHECKING:
-    from evilpy.cext.boundary import Call
+lazy from evilpy.cext.boundary import Call
 
 ENCODING, FUNCTION = "rb_encoding *", "evilpy_function"
 
@@ -107,33 +104,33 @@ def _id_name(call: Call, name: int) -> str:
 
 
 # A VALUE that is not checked: what C passes along to its own callbacks can be any word.
-Word: TypeAlias = Annotated[int, CType(("VALUE",))]
-Truth: TypeAlias = Annotated[bool, CType(("VALUE",), None, lambda call, truth: Qtrue if truth else Qfalse)]
-Mutable: TypeAlias = Annotated[Value, CType(("VALUE",), lambda call, value: check_frozen(call.vm, alive(call, value)))]
-Module: TypeAlias = Annotated[Value, CType(("VALUE",), _module)]
-String: TypeAlias = Annotated[Value, _typed(T_STRING, "String")]
-ToString: TypeAlias = Annotated[Value, CType(("VALUE",), lambda call, value: to_str(call.vm, alive(call, value)))]
-Array: TypeAlias = Annotated[Value, _typed(T_ARRAY, "Array")]
-Hash: TypeAlias = Annotated[Value, _typed(T_HASH, "Hash")]
-MutableString: TypeAlias = Annotated[Value, _typed(T_STRING, "String", is_changed=True)]
-MutableArray: TypeAlias = Annotated[Value, _typed(T_ARRAY, "Array", is_changed=True)]
-MutableHash: TypeAlias = Annotated[Value, _typed(T_HASH, "Hash", is_changed=True)]
-Id: TypeAlias = Annotated[int, CType(("ID",))]
-IdName: TypeAlias = Annotated[str, CType(("ID",), _id_name, lambda call, name: call.vm.intern(name))]
-NameId: TypeAlias = Annotated[int, CType(("const char *",), lambda call, text: call.vm.intern(_c_text(call, text)))]
-Int: TypeAlias = Annotated[int, CType(("int",))]
-Long: TypeAlias = Annotated[int, CType(("long",))]
-Unsigned: TypeAlias = Annotated[int, CType(("unsigned long",), None, lambda call, number: signed(number))]
-Encoding: TypeAlias = Annotated[int, CType((ENCODING,))]  # its index, or -1 for a null result
-Buffer: TypeAlias = Annotated[bytes, CType(("const char *", "long"), _buffer)]
-Values: TypeAlias = Annotated[list[Value], CType(("int", "const VALUE *"), _values)]
-LongValues: TypeAlias = Annotated[list[Value], CType(("long", "const VALUE *"), _values)]
-Callback: TypeAlias = Annotated[int, CType((FUNCTION,))]
-Pointer: TypeAlias = Annotated[int, CType(("const void *",))]
-CharPointer: TypeAlias = Annotated[int, CType(("char *",))]
-ValuePointer: TypeAlias = Annotated[int, CType(("VALUE *",))]
-IntPointer: TypeAlias = Annotated[int, CType(("int *",))]
-LongPointer: TypeAlias = Annotated[int, CType(("long *",))]
+type Word = Annotated[int, CType(("VALUE",))]
+type Truth = Annotated[bool, CType(("VALUE",), None, lambda call, truth: Qtrue if truth else Qfalse)]
+type Mutable = Annotated[Value, CType(("VALUE",), lambda call, value: check_frozen(call.vm, alive(call, value)))]
+type Module = Annotated[Value, CType(("VALUE",), _module)]
+type String = Annotated[Value, _typed(T_STRING, "String")]
+type ToString = Annotated[Value, CType(("VALUE",), lambda call, value: to_str(call.vm, alive(call, value)))]
+type Array = Annotated[Value, _typed(T_ARRAY, "Array")]
+type Hash = Annotated[Value, _typed(T_HASH, "Hash")]
+type MutableString = Annotated[Value, _typed(T_STRING, "String", is_changed=True)]
+type MutableArray = Annotated[Value, _typed(T_ARRAY, "Array", is_changed=True)]
+type MutableHash = Annotated[Value, _typed(T_HASH, "Hash", is_changed=True)]
+type Id = Annotated[int, CType(("ID",))]
+type IdName = Annotated[str, CType(("ID",), _id_name, lambda call, name: call.vm.intern(name))]
+type NameId = Annotated[int, CType(("const char *",), lambda call, text: call.vm.intern(_c_text(call, text)))]
+type Int = Annotated[int, CType(("int",))]
+type Long = Annotated[int, CType(("long",))]
+type Unsigned = Annotated[int, CType(("unsigned long",), None, lambda call, number: signed(number))]
+type Encoding = Annotated[int, CType((ENCODING,))]  # its index, or -1 for a null result
+type Buffer = Annotated[bytes, CType(("const char *", "long"), _buffer)]
+type Values = Annotated[list[Value], CType(("int", "const VALUE *"), _values)]
+type LongValues = Annotated[list[Value], CType(("long", "const VALUE *"), _values)]
+type Callback = Annotated[int, CType((FUNCTION,))]
+type Pointer = Annotated[int, CType(("const void *",))]
+type CharPointer = Annotated[int, CType(("char *",))]
+type ValuePointer = Annotated[int, CType(("VALUE *",))]
+type IntPointer = Annotated[int, CType(("int *",))]
+type LongPointer = Annotated[int, CType(("long *",))]
 
 PLAIN_TYPES = {
     "Value": CType(("VALUE",), alive),
@@ -153,7 +150,7 @@ CODES = {"double": "d", "unsigned long": "Q"}
 
 
 def _c_type(annotation: str) -> CType:
-    found: CType = PLAIN_TYPES.get(annotation) or globals()[annotation].__metadata__[0]
+    found: CType = PLAIN_TYPES.get(annotation) or globals()[annotation].__value__.__metadata__[0]
     return found
 
 
@@ -191,7 +188,7 @@ class ApiFunction:
 DECLARED: list[ApiFunction] = []
 
 
-def declare(*synonyms: str, collects: bool = False) -> Callable[[Function], Function]:
+def declare[Function: Callable[..., object]](*synonyms: str, collects: bool = False) -> Callable[[Function], Function]:
     def add(function: Function) -> Function:
         DECLARED.append(ApiFunction((function.__name__, *synonyms), function, function.__annotations__, collects))
         return function

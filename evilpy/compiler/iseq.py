@@ -5,7 +5,7 @@ They are immutable and belong to no heap. Names are strings and literals are Pyt
 
 from __future__ import annotations
 
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 # The hidden local that holds $~. Only a method, class or top-level scope that could read it declares it.
 IT = "%it"  # the variable behind a block's `it`
@@ -31,7 +31,7 @@ class ArrayOf(NamedTuple):
     items: tuple[Constant, ...]
 
 
-Constant: TypeAlias = bool | int | float | Sym | Str | IntegerRange | ArrayOf | None
+type Constant = bool | int | float | Sym | Str | IntegerRange | ArrayOf | None
 
 
 class Local(NamedTuple):

@@ -8,13 +8,13 @@ from __future__ import annotations
 
 import typing
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from evilpy.compiler.iseq import Constant, Iseq, Parameters
 
-ScopeKind: TypeAlias = typing.Literal["top", "eval", "class", "method", "block"]
+type ScopeKind = typing.Literal["top", "eval", "class", "method", "block"]
 # "variable" is a bare name, "zsuper" has no list, and "implied" is a call that the source does not spell out.
-CallStyle: TypeAlias = typing.Literal["plain", "safe", "variable", "super", "zsuper", "yield", "builtin", "implied"]
+type CallStyle = typing.Literal["plain", "safe", "variable", "super", "zsuper", "yield", "builtin", "implied"]
 
 
 class Scope:
@@ -215,7 +215,7 @@ class ClassDefinition(NamedTuple):
     line: int = 0
 
 
-Node: TypeAlias = (
+type Node = (
     Literal
     | Operation
     | LocalVariable

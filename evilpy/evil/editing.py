@@ -12,7 +12,6 @@ from functools import partial
 from evilpy.heap import journal
 from evilpy.heap.errors import Refusal
 from evilpy.heap.heap import WORD, Edit, Value
-from evilpy.heap.kernel import Function
 from evilpy.heap.pages import SLOT_SIZE, is_object
 from evilpy.heap.values import WORD_MASK, has_type, is_immediate, type_of
 from evilpy.model.classes import class_name, module_name
@@ -20,6 +19,7 @@ from evilpy.model.hierarchy import class_of, is_module
 from evilpy.vm.builtins import DECLARATIONS, Builtin, Declaration
 from evilpy.vm.machine import Machine
 from structs.ruby26 import T_CLASS, T_ICLASS, T_IMEMO, T_MODULE, Qnil
+lazy from evilpy.evil.dry_run import rehearse
 
 # Both Ruby's methods and Ref's are these, by their names in Ruby.
 METHODS: dict[str, Builtin] = {}
@@ -34,19 +34,19 @@ class NamedEdit(Builtin):
         return perform(vm, self.name, partial(super().call, vm, receiver, arguments, block, keywords))
 
 
-def _declare(names: tuple[str, ...], is_edit: bool, function: Function) -> Function:
+def _declare[Function: Callable[..., object]](names: tuple[str, ...], is_edit: bool, function: Function) -> Function:
     name = names[0].rpartition("#")[2]
     METHODS[name] = body = NamedEdit(function, name) if is_edit else Builtin(function, has_receiver=True)
     DECLARATIONS[function.__module__].append(Declaration(names, body, private=False))
     return function
 
 
-def edit(*names: str) -> Callable[[Function], Function]:
+def edit[Function: Callable[..., object]](*names: str) -> Callable[[Function], Function]:
     """A builtin whose whole body is one edit."""
     return partial(_declare, names, True)
 
 
-def query(*names: str) -> Callable[[Function], Function]:
+def query[Function: Callable[..., object]](*names: str) -> Callable[[Function], Function]:
     """A builtin that only reads, or that calls `perform` itself."""
     return partial(_declare, names, False)
 
@@ -54,8 +54,6 @@ def query(*names: str) -> Callable[[Function], Function]:
 def perform(vm: Machine, action: str, change: Callable[[], Value], by_hand: bool = False) -> Value:
     """An edit `by_hand` is sound, but like a raw write it is one that CRuby's caches would not hear of."""
     if vm.dry_run is not None:
-        from evilpy.evil.dry_run import rehearse
-
         rehearse(vm, vm.dry_run, action, partial(perform, vm, action, change, by_hand))
         return Qnil
     outer, vm.touched = vm.touched, {}

@@ -16,6 +16,7 @@ from evilpy.model.hierarchy import chain, class_of, super_of
 from evilpy.vm.builtins import BigInt, builtin
 from evilpy.vm.machine import Machine
 from structs.ruby26 import CONST_DEPRECATED, Qnil
+lazy from evilpy.evil.faults import explain
 
 
 def install(vm: Machine) -> None:
@@ -28,8 +29,6 @@ def install(vm: Machine) -> None:
 
 
 def _explain(vm: Machine, fault: Corruption) -> str:
-    from evilpy.evil.faults import explain
-
     return explain(vm, fault)
 
 

@@ -31,6 +31,7 @@ from structs import evilvm, ruby26
 from structs.c import Pointer, Reference, Struct, Union, char
 from structs.layout import members, sizeof
 from structs.ruby26 import Qnil, Qundef
+lazy from evilpy.evil.reports import Reporter
 
 SLOT_STRUCTS = {
     name: kind for name, kind in vars(ruby26).items() if name[0] == "R" and isinstance(kind, Struct | Union)
@@ -128,8 +129,6 @@ def address_of(vm: Machine, self: Value) -> BigInt:
 def inspect(vm: Machine, self: Value) -> str:
     lvalue = _lvalue(vm, self)
     if lvalue.kind is ruby26.RClass and has_type(vm, lvalue.address, ruby26.T_ICLASS):
-        from evilpy.evil.reports import Reporter
-
         return Reporter(vm).label(lvalue.address)
     return f"#<{lvalues.summary(vm, lvalue)}>"
 

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from evilpy.heap.heap import Edit
+lazy from evilpy.heap.heap import Edit
 
 
 class Unwind(Exception):

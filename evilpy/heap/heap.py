@@ -5,14 +5,14 @@ from __future__ import annotations
 import struct
 from collections import deque
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from evilpy.heap.columns import Columns
 from evilpy.heap.memory import Column, Memory
 from structs.evilvm import FIRST_PAGE_ADDRESS, MAX_HEAP_BYTES, PAGE_SIZE, STATE_ADDRESS, scratch_state
 
 # A tagged 64-bit word, read as signed: an immediate, or the address of a slot.
-Value: TypeAlias = int
+type Value = int
 
 STATE = STATE_ADDRESS
 WORD = 8

@@ -11,14 +11,11 @@ outermost kernel again from its start. So a kernel does such things before it ch
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TypeVar
-
-Function = TypeVar("Function", bound=Callable[..., object])
 
 KERNELS: set[Callable[..., object]] = set()
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., object]](function: Function) -> Function:
     KERNELS.add(function)
     return function
 

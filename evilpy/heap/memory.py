@@ -6,13 +6,13 @@ import ctypes
 import mmap
 import struct
 import sys
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from structs.c import Struct
 from structs.layout import field
 
 # `column[address]` is one field of the struct at that address, bounds-checked and in a single Python operation.
-Column: TypeAlias = "memoryview[int]"
+type Column = memoryview[int]
 
 # Past the end, so that a field of a struct at the last address is still inside the reservation.
 SLACK = 1 << 16

@@ -5,7 +5,7 @@ from __future__ import annotations
 import struct
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
@@ -14,9 +14,7 @@ from evilpy.inspection.memory import HIGHEST_ADDRESS, OS_PAGE, WORD, Memory, Seg
 from evilpy.inspection.parts import sizeof_cached
 from structs import ruby26
 from structs.c import Struct
-
-if TYPE_CHECKING:
-    from evilpy.inspection.slots import SlotTable
+lazy from evilpy.inspection.slots import SlotTable
 
 EMPTY: Column = np.zeros(0, np.int64)
 BLOCK = 1 << 17  # rows; temporaries of this size are reused, where larger ones are fresh memory each time
@@ -201,4 +199,5 @@ class Many(Cursor[Column]):
         addresses = addresses[self.load(addresses) != DELETED_HASH]
         keys = self.load(addresses + WORD)
         order = np.argsort(keys)
-        return np.append(addresses[order], 0)[positions_in(keys[order], self.slot)]
+        found: Column = np.append(addresses[order], 0)[positions_in(keys[order], self.slot)]
+        return found

@@ -10,20 +10,18 @@ import struct
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import TYPE_CHECKING, Generic, Self, TypeAlias, TypeVar, cast
+from typing import Any, Generic, Self, TypeVar, cast
+
+lazy import numpy as np
+lazy from numpy.typing import NDArray
 
 from evilpy.inspection.memory import WORD
 from structs.c import ByFlags, Struct
 from structs.layout import Field, fields, sizeof
+lazy from evilpy.inspection.heap import Heap
 
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
-    from evilpy.inspection.heap import Heap
-
-Column: TypeAlias = "NDArray[np.int64]"
-Truth: TypeAlias = "bool | int | NDArray[np.bool_] | NDArray[np.int64]"
+type Column = NDArray[np.int64]
+type Truth = bool | int | NDArray[np.bool_] | NDArray[np.int64]
 T = TypeVar("T", int, Column)
 
 
@@ -53,7 +51,8 @@ def extract(word: T, mask: int) -> T:
 
 def where_true(value: T, condition: Truth) -> T:
     """The value where the condition holds, and 0 elsewhere."""
-    return cast(T, value * condition)
+    kept: Any = value * condition
+    return cast(T, kept)
 
 
 def one_of(value: T, choices: tuple[int, ...]) -> T:

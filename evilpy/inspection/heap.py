@@ -7,20 +7,18 @@ from collections.abc import Callable, Iterable, Iterator
 from enum import IntEnum
 from functools import cache, wraps
 from types import ModuleType
-from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
+from typing import NamedTuple, cast
 
 from evilpy.inspection.cursor import Cursor, One, T
 from evilpy.inspection.memory import WORD_MASK, Memory
 from evilpy.inspection.results import Problem
 from structs import ruby26, versions
 from structs.c import Struct
-
-if TYPE_CHECKING:
-    from evilpy.inspection.parts import Part
-    from evilpy.inspection.verify import Violation
+lazy from evilpy.inspection.parts import Part
+lazy from evilpy.inspection.verify import Violation
 
 NOT_A_SLOT = -1
-CLASS_TYPES = (ruby26.T_CLASS, ruby26.T_MODULE, ruby26.T_ICLASS)
+CLASS_TYPES: tuple[int, ...] = (ruby26.T_CLASS, ruby26.T_MODULE, ruby26.T_ICLASS)
 # The second word of these is not a class, or not one that Ruby code would see.
 INTERNAL_TYPES = (ruby26.T_NONE, ruby26.T_IMEMO, ruby26.T_NODE, ruby26.T_ICLASS, ruby26.T_ZOMBIE, 0x1E)
 
@@ -195,11 +193,9 @@ def signed(word: int) -> int:
     return (word + (1 << 63) & WORD_MASK) - (1 << 63)
 
 
-Answer = TypeVar("Answer")
-SomeHeap = TypeVar("SomeHeap", bound=Heap)
-
-
-def remembered(function: Callable[[SomeHeap, int], Answer]) -> Callable[[SomeHeap, int], Answer]:
+def remembered[SomeHeap: Heap, Answer](
+    function: Callable[[SomeHeap, int], Answer],
+) -> Callable[[SomeHeap, int], Answer]:
     """Keeps an answer for as long as the Heap, which stands for one moment."""
 
     @wraps(function)

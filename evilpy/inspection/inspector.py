@@ -4,23 +4,28 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Protocol, TypeAlias
+from typing import Protocol
+
+lazy import numpy as np
+lazy from numpy.typing import NDArray
 
 from evilpy.inspection import results
 from evilpy.inspection.results import InspectionError, Progress, no_progress
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
-    from evilpy.inspection.drawing import Graph
-    from evilpy.inspection.source import Source
-    from evilpy.inspection.table import ObjectTable
+lazy from evilpy.inspection.census import census, instances, object_columns, page_map
+lazy from evilpy.inspection.diff import diff
+lazy from evilpy.inspection.drawing import Graph, graph_of
+lazy from evilpy.inspection.export import export
+lazy from evilpy.inspection.operators import redefined_operators
+lazy from evilpy.inspection.retention import referrers, retained, why, why_class
+lazy from evilpy.inspection.source import Source
+lazy from evilpy.inspection.sources import open_source
+lazy from evilpy.inspection.table import ObjectTable
+lazy from evilpy.inspection.verify import verify_objects
 
 # A VALUE, or text: an address, a constant's name such as "Net::HTTP", a global's such as "$cache", or a path.
-What: TypeAlias = "int | str | Addressed"
+type What = int | str | Addressed
 FilePath = str | os.PathLike[str]
-OtherHeap: TypeAlias = "Inspector | Inspected | FilePath"
+type OtherHeap = Inspector | Inspected | FilePath
 
 
 class Addressed(Protocol):
@@ -92,16 +97,12 @@ class Inspector:
         return self.source.chain(self.resolve(what), method)
 
     def operators(self) -> results.Operators:
-        from evilpy.inspection.operators import redefined_operators
-
         return redefined_operators(self.source.heap())
 
     def check(self, addresses: Iterable[int] | None = None, limit: int = 100) -> list[results.Problem]:
         """The first problems of the whole heap, or of just these objects, which needs no numpy. Empty when sound."""
         if addresses is None:
             return self._table().problems(limit)
-        from evilpy.inspection.verify import verify_objects
-
         return verify_objects(self.source.heap(), addresses, limit)
 
     # The whole heap
@@ -112,25 +113,17 @@ class Inspector:
 
     def census(self) -> results.Census:
         table = self._table(slots_only=True)  # first, since a process is copied while numpy loads
-        from evilpy.inspection.census import census
-
         return census(table)
 
     def map(self) -> results.PageMap:
-        from evilpy.inspection.census import page_map
-
         return page_map(self._table(slots_only=True))
 
     def objects(self) -> dict[str, NDArray[np.generic]]:
         """A column for each of address, type, class, slot_size, bytes and frozen: `pandas.DataFrame` takes it as is."""
-        from evilpy.inspection.census import object_columns
-
         return object_columns(self._table(slots_only=True))
 
     def instances(self, klass: What, limit: int = 20) -> results.Instances:
         """Of a class, or of a type such as T_DATA. A name that is neither is an error."""
-        from evilpy.inspection.census import instances
-
         table, name = self._table(slots_only=True), self._class_name(klass)
         found = instances(table, name, limit)
         try:
@@ -142,30 +135,20 @@ class Inspector:
 
     def graph(self, what: What, depth: int = 3) -> Graph:
         """What an object holds, a few references deep."""
-        from evilpy.inspection.drawing import graph_of
-
         return graph_of(self, self.resolve(what), depth)
 
     def why(self, what: What) -> results.Path:
         """The shortest path from a root, preferring those that Ruby code can name."""
-        from evilpy.inspection.retention import why
-
         return why(self._table(), self.resolve(what))
 
     def why_class(self, klass: What, limit: int = 10) -> results.Holders:
         """Who holds the instances of a class, given the class, or its name as the census spells it."""
-        from evilpy.inspection.retention import why_class
-
         return why_class(self._table(), self._class_name(klass), limit)
 
     def referrers(self, what: What, limit: int = 50) -> results.Referrers:
-        from evilpy.inspection.retention import referrers
-
         return referrers(self._table(), self.resolve(what), limit)
 
     def retained(self, what: What) -> results.Retained:
-        from evilpy.inspection.retention import retained
-
         return retained(self._table(), self.resolve(what))
 
     def snapshot(self, path: FilePath | None = None, strings: bool = True) -> Inspector:
@@ -175,14 +158,10 @@ class Inspector:
 
     def diff(self, later: OtherHeap, last: OtherHeap | None = None, limit: int = 20) -> results.Diff:
         """What changed from this heap to a later one. With a third, which newborn survive, and who holds them."""
-        from evilpy.inspection.diff import diff
-
         return diff(self._table(), self._other(later), self._other(last) if last else None, limit)
 
     def export(self, path: FilePath, strings: bool = True) -> int:
         """Writes the heap as `ObjectSpace.dump_all` would, gzipped if the name ends in .gz. Counts the objects."""
-        from evilpy.inspection.export import export
-
         return export(self._table(), os.fspath(path), strings, packed=os.fspath(path).endswith(".gz"))
 
     # Edits of a real process that was opened with write=True. Each returns the words that it changed.
@@ -200,8 +179,6 @@ class Inspector:
         return klass.removeprefix("::") if isinstance(klass, str) else self.summary(klass).label
 
     def _other(self, heap: OtherHeap) -> ObjectTable:
-        from evilpy.inspection.sources import open_source
-
         if isinstance(heap, str | os.PathLike):
             heap = open_source(heap, progress=self.progress)
         return (heap if isinstance(heap, Inspector) else heap.inspector)._table()

@@ -24,6 +24,7 @@ from evilpy.inspection.parts import ELEMENTS, TEXT, Part, is_unused, parts, plai
 from evilpy.inspection.results import Change, InspectionError, Problem, Progress, Summary
 from evilpy.inspection.table import ObjectTable, PageTypes, Rows
 from structs import ruby26
+lazy from evilpy.inspection.export import slot_lines
 
 PAGES_AT_ONCE = 64
 LINKS_BY_COLUMN = 200
@@ -296,8 +297,6 @@ class SlotTable(ObjectTable):
         return compare(was, is_now)
 
     def json_lines(self, strings: bool) -> Iterator[builtins.bytes]:
-        from evilpy.inspection.export import slot_lines
-
         return slot_lines(self, strings and self.has_strings)
 
 

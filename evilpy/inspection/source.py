@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING
 
 from evilpy.inspection import chain, dump, labels, paths
 from evilpy.inspection.heap import Heap
 from evilpy.inspection.results import Chain, Change, Dump, InspectionError, Progress, Summary
-
-if TYPE_CHECKING:
-    from evilpy.inspection.slots import SlotTable
-    from evilpy.inspection.table import ObjectTable
+lazy from evilpy.inspection.slots import SlotTable
+lazy from evilpy.inspection.snapshot import Snapshot, distilled, save
+lazy from evilpy.inspection.table import ObjectTable
 
 
 class Source(ABC):
@@ -31,8 +29,6 @@ class Source(ABC):
         return self._table_of(self.heap(), progress)
 
     def _table_of(self, heap: Heap, progress: Progress) -> SlotTable:
-        from evilpy.inspection.slots import SlotTable
-
         return SlotTable(heap, self.name, progress)
 
     def lookup(self, name: str) -> int:
@@ -59,13 +55,9 @@ class Source(ABC):
         return self.heap().unavailable()
 
     def copy(self, strings: bool, progress: Progress) -> Heap:
-        from evilpy.inspection.snapshot import distilled
-
         return distilled(self.slot_table(progress, slots_only=False), strings)
 
     def snapshot(self, path: str | None, strings: bool, progress: Progress) -> Source:
-        from evilpy.inspection.snapshot import Snapshot, save
-
         heap = self.copy(strings, progress)
         if path is not None:
             save(heap, self.name, path, progress)

@@ -6,7 +6,8 @@ import builtins
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import cache, cached_property
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
+lazy import difflib
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +18,7 @@ from evilpy.inspection.graph import Edges, Graph
 from evilpy.inspection.heap import Root, signed
 from evilpy.inspection.results import Change, InspectionError, Problem, Progress, Summary, Tally
 
-Rows: TypeAlias = "Column | slice"
+type Rows = Column | slice
 ALL = slice(None)
 
 
@@ -34,7 +35,8 @@ class Labels(NamedTuple):
         return Labels(names, column([places[name] for name in self.names])[self.codes])
 
     def texts(self) -> NDArray[np.object_]:
-        return np.array(self.names, object).take(self.codes)
+        texts: NDArray[np.object_] = np.array(self.names, object).take(self.codes)
+        return texts
 
 
 class PageTypes(NamedTuple):
@@ -158,8 +160,6 @@ class ObjectTable(ABC):
         return np.flatnonzero(codes == names.index(name)) if name and name in names else column([])
 
     def no_instance(self, name: str) -> InspectionError:
-        import difflib
-
         others = sorted(set(self.classes.names) - {name})
         close = [each for each in others if each.endswith(f"::{name}")] or difflib.get_close_matches(name, others, 1)
         return InspectionError(f"the heap has no instance of {name}" + (f". Did you mean {close[0]}?" if close else ""))

@@ -7,7 +7,7 @@ import itertools
 import time
 from collections import Counter
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from evilpy.compiler.iseq import Instruction
 from evilpy.heap.errors import Corruption
@@ -29,9 +29,7 @@ from evilpy.jit.snapshots import Exit
 from evilpy.jit.units import Key, Target, Unit
 from evilpy.vm.code import Code
 from evilpy.vm.frames import Frame
-
-if TYPE_CHECKING:
-    from evilpy.jit.tiers import Jit
+lazy from evilpy.jit.tiers import Jit
 
 CELLS_SIZE = 1 << 26
 ENTRY_POINTS = ["enter", "interpret", "run_kernel", "to_python", "to_c"]

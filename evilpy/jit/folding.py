@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from evilpy.jit.ir import BOOL, DOUBLE, INT, Node
 from structs.ruby26 import Qnil
-
-if TYPE_CHECKING:
-    from evilpy.jit.builder import Builder
+lazy from evilpy.jit.builder import Builder
 
 
 class Tag(NamedTuple):

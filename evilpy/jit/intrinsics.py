@@ -6,7 +6,7 @@ import ast
 import math
 from collections.abc import Callable
 from functools import partial, reduce
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from evilpy.heap import numbers
 from evilpy.heap.heap import Heap
@@ -15,9 +15,7 @@ from evilpy.jit import arithmetic
 from evilpy.jit.arithmetic import compare
 from evilpy.jit.ir import BOOL, DOUBLE, INT, VOID, Node
 from evilpy.jit.kernel_library import DATA
-
-if TYPE_CHECKING:
-    from evilpy.jit.kernels import Inliner
+lazy from evilpy.jit.kernels import Inliner
 
 INLINE_MATH = ("sqrt", "fabs", "copysign")  # single instructions
 LIBM = "sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh exp expm1 log log2 log10 log1p cbrt"

@@ -9,7 +9,7 @@ import textwrap
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from evilpy import disk_cache
 from evilpy.heap import marking
@@ -19,9 +19,8 @@ from evilpy.jit.builder import FORM, Builder
 from evilpy.jit.ir import BOOL, DOUBLE, INT, VOID, Field, Function
 from evilpy.jit.llvm_text import FunctionText, ModuleText
 from evilpy.jit.passes import remove_dead_code
-
-if TYPE_CHECKING:
-    from evilpy.vm.machine import Machine
+lazy from evilpy.jit.kernels import translate_alone
+lazy from evilpy.vm.machine import Machine
 
 Kernel = Callable[..., Any]
 
@@ -107,8 +106,6 @@ class KernelLibrary:
         return self._routines[name]
 
     def _translate(self, kernel: Kernel, routine: Routine) -> None:
-        from evilpy.jit.kernels import translate_alone
-
         builder = Builder(Function(routine.name), self.mask)
         function, is_collector = builder.function, kernel.__module__ == marking.__name__
         function.is_kernel, function.result = True, signature_of(kernel)[1]

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from evilpy.compiler.iseq import CallInfo, Iseq
 from evilpy.compiler.opcodes import BRANCHES
@@ -20,9 +20,7 @@ from evilpy.vm.code import Code, Handler
 from evilpy.vm.frames import Frame, is_proc, proc_to_block
 from structs.evilvm import BLOCK_IS_LAMBDA
 from structs.ruby26 import FLONUM_FLAG, FLONUM_MASK, SYMBOL_FLAG, Qfalse, Qnil, Qtrue
-
-if TYPE_CHECKING:
-    from evilpy.vm.machine import Machine
+lazy from evilpy.vm.machine import Machine
 
 UNKNOWN, BOXED = 0, 1
 MOST_SEEN = 48  # combinations at one site

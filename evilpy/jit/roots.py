@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import evilpy.jit.lowering  # noqa: F401 (defines them)
 from evilpy.heap.heap import Value
@@ -20,9 +20,7 @@ from evilpy.jit.snapshots import BLOCK, LOCALS, SELF, Activation
 from evilpy.jit.translator import Translator
 from evilpy.jit.units import CALLED, Target, Unit
 from evilpy.vm.frames import Frame
-
-if TYPE_CHECKING:
-    from evilpy.jit.compiler import Compiler
+lazy from evilpy.jit.compiler import Compiler
 
 MOST_ATTEMPTS = 12
 

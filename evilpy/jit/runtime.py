@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import WORD, Value
@@ -23,9 +23,7 @@ from evilpy.vm.frames import Frame, NativeFrames
 from evilpy.vm.interpreter import run, safepoint
 from evilpy.vm.unwinding import leave_frame
 from structs.ruby26 import Qnil
-
-if TYPE_CHECKING:
-    from evilpy.jit.compiler import Compiler
+lazy from evilpy.jit.compiler import Compiler
 
 # Machine code that calls the interpreter nests it. Past this depth the machine code gives way instead.
 DEEPEST_NESTING = 100

@@ -9,7 +9,7 @@ from __future__ import annotations
 import struct
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from evilpy.heap.arrays import new_array
 from evilpy.heap.heap import Value
@@ -23,11 +23,9 @@ from evilpy.vm.invocation import symbol_block
 from evilpy.vm.objects import range_of
 from evilpy.vm.unwinding import Jump, suspend
 from structs.ruby26 import Qnil
-
-if TYPE_CHECKING:
-    from evilpy.jit.builder import Path
-    from evilpy.jit.flow import Flow
-    from evilpy.vm.machine import Machine
+lazy from evilpy.jit.builder import Path
+lazy from evilpy.jit.flow import Flow
+lazy from evilpy.vm.machine import Machine
 
 # A frame's row of slots is self, the block, the variables and then the operand stack.
 SELF, BLOCK, LOCALS = 0, 1, 2
@@ -57,7 +55,7 @@ class Virtual:
 
 
 # A Ruby value: a tagged word, an unboxed Float, true or false as one bit, or a virtual object.
-Operand: TypeAlias = Node | Virtual
+type Operand = Node | Virtual
 
 
 @dataclass(eq=False)

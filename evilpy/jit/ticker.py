@@ -6,10 +6,8 @@ import threading
 import time
 import weakref
 from functools import cache
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from evilpy.jit.runtime import Runtime
+lazy from evilpy.jit.runtime import Runtime
 
 TICK = 0.05
 _runtimes: list[weakref.ref[Runtime]] = []

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import STATE, Edit, Heap, Value
@@ -18,11 +18,10 @@ from evilpy.vm.backtraces import qualified_name
 from evilpy.vm.frames import MAX_DEPTH, Frame, NativeFrames
 from structs.evilvm import BASIC_OPERATORS
 from structs.ruby26 import Qnil
-
-if TYPE_CHECKING:
-    from evilpy.jit.compiler import Compiler
-    from evilpy.jit.snapshots import Exit
-    from evilpy.vm.machine import Machine
+lazy from evilpy.jit.compiler import Compiler
+lazy from evilpy.jit.roots import Unsettled
+lazy from evilpy.jit.snapshots import Exit
+lazy from evilpy.vm.machine import Machine
 
 # Heat is a call or a turn of a loop, in the interpreter.
 WARM = 40  # below this, code is not even looked at
@@ -143,8 +142,6 @@ class Jit:
             return None
         compiler = self._load()
         if compiler and len(frame.code.instructions) <= LONGEST_ISEQ:
-            from evilpy.jit.roots import Unsettled
-
             try:
                 frame.code.profile.has_unit, frame.code.heat = True, WARM
                 return compiler.compile(target, frame)
@@ -173,8 +170,6 @@ class Jit:
     def _load(self) -> Compiler | None:
         if self.can_load and not self.compiler:
             try:
-                from evilpy.jit.compiler import Compiler
-
                 self.compiler = Compiler(self)
             except (ImportError, OSError, RuntimeError) as error:
                 self.can_load = False

@@ -7,7 +7,7 @@ shows the state before the instruction, and the interpreter can run all of it ag
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 from evilpy.compiler.opcodes import stack_effect
 from evilpy.heap.heap import STATE, WORD, Value
@@ -35,10 +35,8 @@ from structs.ruby26 import (
     Qnil,
     Qtrue,
 )
-
-if TYPE_CHECKING:
-    from evilpy.heap.memory import Column
-    from evilpy.jit.compiler import Compiler
+lazy from evilpy.heap.memory import Column
+lazy from evilpy.jit.compiler import Compiler
 
 OBJECT = Tag(IMMEDIATE_MASK, 0)
 

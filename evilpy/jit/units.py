@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from evilpy.heap.heap import Value
 from evilpy.jit.profile import BlockKind
-
-if TYPE_CHECKING:
-    from evilpy.jit.ir import Version
-    from evilpy.jit.snapshots import Snapshot
-    from evilpy.vm.code import Handler
-    from evilpy.vm.frames import Frame
+lazy from evilpy.jit.ir import Version
+lazy from evilpy.jit.snapshots import Snapshot
+lazy from evilpy.vm.code import Handler
+lazy from evilpy.vm.frames import Frame
 
 CALLED = -1
 MOST_PARAMETERS = 8  # that machine code passes to machine code

@@ -8,15 +8,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
 
 from evilpy.heap.heap import STATE, WORD, Edit, Heap, Value
 from evilpy.heap.pages import cell_start, fits, is_object, page_kind
 from structs.layout import offsetof, sizeof
 from structs.ruby26 import rb_classext_t
-
-if TYPE_CHECKING:
-    from evilpy.model.lookup import CallableMethod
+lazy from evilpy.model.lookup import CallableMethod
 
 CONSTANTS = 0  # stands among the classes for all constant caches
 EXT_SIZE = sizeof(rb_classext_t)

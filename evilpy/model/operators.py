@@ -62,7 +62,7 @@ class OperatorWatch:
         model = self.model
         try:
             method = find_method(model, klass, model.intern(OPERATOR_NAMES[operator]))
-        except (Corruption, IndexError):
+        except Corruption, IndexError:
             return None  # the call that takes the slow path will report it
         return method and (method.visible_entry, method.visibility, model.read(method.definition, DEFINITION_SIZE))
 

@@ -8,8 +8,12 @@ import importlib
 import io
 import sys
 from typing import Any
+lazy from difflib import get_close_matches
 
 import click
+
+lazy from evilpy.ui.commands.verbs import command_of
+lazy from evilpy.ui.verbs import VERBS
 
 # Each of these is `command` in the module of its name in evilpy.ui.commands. The rest come from the table of verbs.
 COMMANDS = ("shell", "tour", "run", "cext")
@@ -24,17 +28,12 @@ class LazyGroup(click.Group):
         return super().__call__(*args, **kwargs)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        from evilpy.ui.verbs import VERBS
-
         return [*COMMANDS, *(name for name, verb in VERBS.items() if verb.takes)]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in COMMANDS:
             command: click.Command = importlib.import_module(f"evilpy.ui.commands.{cmd_name}").command
             return command
-        from evilpy.ui.commands.verbs import command_of
-        from evilpy.ui.verbs import VERBS
-
         return command_of(VERBS[cmd_name]) if cmd_name in VERBS and VERBS[cmd_name].takes else None
 
     def resolve_command(
@@ -50,10 +49,6 @@ class LazyGroup(click.Group):
         return super().resolve_command(ctx, args)
 
     def _hint(self, ctx: click.Context, name: str) -> str:
-        from difflib import get_close_matches
-
-        from evilpy.ui.verbs import VERBS
-
         if name in VERBS:
             return " It is a verb of `evilpy shell`."
         if name.endswith(".rb"):

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from evilpy.inspection.names import printable
 
@@ -22,7 +22,7 @@ class Span(NamedTuple):
     boxed: bool = False  # raw bytes, which a medium that can draws as a grid
 
 
-Cell: TypeAlias = "str | Span | Sequence[str | Span]"
+type Cell = str | Span | Sequence[str | Span]
 
 
 @dataclass
@@ -56,7 +56,7 @@ class Figure:
     instead: Document = field(default_factory=list)
 
 
-Document: TypeAlias = list[Line | Table | Section | Figure]
+type Document = list[Line | Table | Section | Figure]
 
 
 def spans(cell: Cell) -> Iterator[Span]:

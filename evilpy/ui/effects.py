@@ -5,20 +5,15 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, Generic, TypeVar
 
 from evilpy.api.errors import UndoError
 from evilpy.api.vm import VM
 from evilpy.heap.heap import Edit
 from evilpy.ui.results import MOST_WORDS, Changes
-
-if TYPE_CHECKING:
-    from evilpy.evil.reports import WordChange
-
-Item = TypeVar("Item")
+lazy from evilpy.evil.reports import WordChange
 
 
-class Tail(Generic[Item]):
+class Tail[Item]:
     """The last few of any number of items."""
 
     def __init__(self) -> None:

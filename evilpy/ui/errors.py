@@ -5,14 +5,16 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import click
 
-if TYPE_CHECKING:
-    from evilpy.api.errors import RubyError
-    from evilpy.api.vm import VM
-    from evilpy.ui.session import Session
+lazy from evilpy.api.errors import ApiError, RubyError
+lazy from evilpy.api.vm import VM
+lazy from evilpy.compiler.errors import RubySyntaxError
+lazy from evilpy.core.system.program import error_report, exit_status
+lazy from evilpy.inspection.names import printable
+lazy from evilpy.inspection.results import InspectionError
+lazy from evilpy.ui.session import Session
 
 
 class Failure(click.ClickException):
@@ -35,14 +37,10 @@ def harmless(text: str) -> str:
     """Lines that no terminal will obey."""
     if text.replace("\n", "").isprintable():
         return text
-    from evilpy.inspection.names import printable
-
     return "\n".join("\t".join(map(printable, line.split("\t"))) for line in text.split("\n"))
 
 
 def ruby_failure(vm: VM, error: RubyError) -> RubyFailure | Quit:
-    from evilpy.core.system.program import error_report, exit_status
-
     with vm.looking() as machine:
         if (status := exit_status(machine, error.raised)) is not None:
             return Quit(status)
@@ -55,13 +53,9 @@ def explained(session: Session) -> Iterator[None]:
     """Turns each error of the layers below into a Failure. They are imported only if there is one to look at."""
     try:
         yield
-    except (click.ClickException, Quit, BrokenPipeError):
+    except click.ClickException, Quit, BrokenPipeError:
         raise
     except Exception as error:
-        from evilpy.api.errors import ApiError, RubyError
-        from evilpy.compiler.errors import RubySyntaxError
-        from evilpy.inspection.results import InspectionError
-
         if isinstance(error, RubyError):
             raise ruby_failure(session.vm, error) from None
         if isinstance(error, RubySyntaxError):

@@ -5,6 +5,8 @@ from __future__ import annotations
 from functools import cache
 from typing import Any
 
+lazy from pygments.lexers.ruby import RubyLexer
+
 from evilpy.ui.document import Span
 
 # By the start of Pygments's name for a token. The first that fits counts.
@@ -24,8 +26,6 @@ HUES = {
 
 @cache
 def ruby_lexer() -> Any:
-    from pygments.lexers.ruby import RubyLexer
-
     return RubyLexer()
 
 

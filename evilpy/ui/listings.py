@@ -3,29 +3,25 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
 from evilpy.compiler.disassembly import disassemble
 from evilpy.compiler.source import compile_source
 from evilpy.ui.errors import Failure
 from evilpy.ui.results import Listing
-
-if TYPE_CHECKING:
-    from evilpy.compiler.iseq import Iseq
-    from evilpy.ui.session import Session
+lazy from evilpy.compiler.iseq import Iseq
+lazy from evilpy.model.hierarchy import class_of, is_module
+lazy from evilpy.model.lookup import search_method
+lazy from evilpy.model.methods import CFUNC, ISEQ
+lazy from evilpy.ui.session import Session
+lazy from evilpy.vm.builtins import CoreMethod
+lazy from evilpy.vm.code import loaded_iseq
+lazy from evilpy.vm.invocation import compile_core_method
 
 METHOD = re.compile(r"([A-Z][\w:]*)([#.])([^\W\d]\w*[?!=]?|[-+*/%<>=!~^&|\[\]@]+)")
 
 
 def method_iseq(session: Session, text: str) -> Iseq | None:
     """The body that Dog#speak names. Dog.create is also a call, so it counts only if the method is written in Ruby."""
-    from evilpy.model.hierarchy import class_of, is_module
-    from evilpy.model.lookup import search_method
-    from evilpy.model.methods import CFUNC, ISEQ
-    from evilpy.vm.builtins import CoreMethod
-    from evilpy.vm.code import loaded_iseq
-    from evilpy.vm.invocation import compile_core_method
-
     if not (match := METHOD.fullmatch(text)):
         return None
     owner = session.evaluator.peek(match[1]).value

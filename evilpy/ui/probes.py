@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from evilpy.api.ref import Ref
 from evilpy.api.vm import VM
@@ -24,9 +23,7 @@ from evilpy.vm.instructions.calls import CallSite
 from evilpy.vm.machine import Machine
 from structs.evilvm import CREF_PUSHED_BY_EVAL, CREF_SINGLETON, IMEMO_MENT
 from structs.ruby26 import T_CLASS, Qundef
-
-if TYPE_CHECKING:
-    from evilpy.inspection.results import Operators, Summary
+lazy from evilpy.inspection.results import Operators, Summary
 
 VISIBILITIES = {PUBLIC: "public", PRIVATE: "private", PROTECTED: "protected"}
 LINES_AROUND = 2

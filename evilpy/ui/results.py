@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from evilpy.shown import Shown
-
-if TYPE_CHECKING:
-    from evilpy.evil.reports import WordChange
-    from evilpy.evil.staleness import StaleMethod
-    from evilpy.inspection.results import Problem, Summary
-    from evilpy.jit.report import Compilation, Deoptimisation
+lazy from evilpy.evil.reports import WordChange
+lazy from evilpy.evil.staleness import StaleMethod
+lazy from evilpy.inspection.results import Problem, Summary
+lazy from evilpy.jit.report import Compilation, Deoptimisation
 
 MOST_WORDS = 12
 

@@ -10,19 +10,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+lazy import shutil
+lazy import tempfile
 
 import click
 
 from evilpy.ui.commands.options import Program, Settings, read_program
 from evilpy.ui.errors import Failure, Quit, explained, harmless
 from evilpy.ui.progress import ProgressLine
-
-if TYPE_CHECKING:
-    from evilpy.api.ref import Ref
-    from evilpy.api.vm import VM
-    from evilpy.inspection import Inspector
-    from evilpy.ui.evaluator import Evaluator
+lazy from evilpy.api.ref import Ref
+lazy from evilpy.api.verbs import is_path
+lazy from evilpy.api.vm import VM
+lazy from evilpy.inspection import Inspector, is_source, open_source
+lazy from evilpy.ui.evaluator import Evaluator
 
 ADDRESS = re.compile(r"0[xX][0-9a-fA-F]+")
 DATA_SUFFIXES = (".json", ".jsonl", ".gz", ".dump", ".core", ".snap", ".snapshot")
@@ -40,8 +40,6 @@ class Session:
 
     @cached_property
     def vm(self) -> VM:
-        from evilpy.api.vm import VM
-
         settings = self.settings
         return VM(
             heap_limit=settings.heap_limit,
@@ -51,8 +49,6 @@ class Session:
 
     @cached_property
     def _evaluator(self) -> Evaluator:
-        from evilpy.ui.evaluator import Evaluator
-
         return Evaluator(self.vm)
 
     @property
@@ -92,14 +88,10 @@ class Session:
             return self.subject.address
         if self.attached or ADDRESS.fullmatch(what):
             return self.inspector.resolve(what)
-        from evilpy.api.verbs import is_path
-
         return self.inspector.resolve(what) if is_path(what) else self.evaluator.peek(what).address
 
     def open(self, source: str, write: bool = False, libruby: str | None = None) -> None:
         """Attaches a heap from outside, or runs a Ruby file on the VM."""
-        from evilpy.inspection import is_source, open_source
-
         path = self._spooled(source) if source == "-" or Path(source).is_fifo() else source
         if not (write or libruby or is_source(path)) and _may_be_ruby(path, source):
             self.attached = None
@@ -113,9 +105,6 @@ class Session:
 
     def _spooled(self, pipe: str) -> str:
         """A pipe can be read only once, and its first bytes must tell what it is."""
-        import shutil
-        import tempfile
-
         copy = tempfile.NamedTemporaryFile(prefix="evilpy-pipe-")  # noqa: SIM115
         weakref.finalize(self, copy.close)
         with click.open_file(pipe, "rb") as stream:

@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from greenlet import getcurrent, greenlet
 
@@ -26,7 +26,7 @@ from evilpy.vm.evaluation import binding_of
 from evilpy.vm.frames import Frame
 from evilpy.vm.tracing import add_tracer
 
-Goal: TypeAlias = Literal["instruction", "line", "over", "out", "breakpoint", "stop"]
+type Goal = Literal["instruction", "line", "over", "out", "breakpoint", "stop"]
 UNSEEN = "<internal:shell>"  # the path of code that the stepper passes over, as it does the core library
 PLACE = re.compile(r".+:[1-9]\d{0,8}|(?:[A-Z][\w:]*[#.])?(?:[^\W\d]\w*[?!=]?|[-+*/%<>=!~^&|\[\]@]+)")
 

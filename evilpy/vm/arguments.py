@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
 
 from evilpy.compiler.iseq import Parameters
 from evilpy.heap.arrays import ary_values, new_array
@@ -13,12 +12,8 @@ from evilpy.heap.hashes import hash_items, new_hash
 from evilpy.heap.heap import Value
 from evilpy.vm.conversions import inspect, try_convert
 from structs.ruby26 import T_ARRAY, Qnil, Qundef
-
-if TYPE_CHECKING:
-    from evilpy.vm.code import Code
-    from evilpy.vm.machine import Machine
-
-T = TypeVar("T")
+lazy from evilpy.vm.code import Code
+lazy from evilpy.vm.machine import Machine
 
 
 def arity_error(given: int, least: int, most: int | None, note: str = "") -> Raise:
@@ -62,7 +57,7 @@ def check_count(parameters: Parameters, count: int, has_keywords: bool) -> None:
         raise arity_error(count, least, most, note)
 
 
-def bind_positional(
+def bind_positional[T](
     parameters: Parameters, values: list[T], nil: T, undef: T, array: Callable[[list[T]], T]
 ) -> list[T]:
     """The optimiser binds its own stand-ins for values with this too."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from evilpy.heap.arrays import ary_values, hidden_array
 from evilpy.heap.heap import Value
@@ -14,9 +14,7 @@ from evilpy.model.hierarchy import is_module, is_singleton
 from evilpy.model.methods import CFUNC
 from evilpy.vm.code import loaded_iseq
 from evilpy.vm.frames import Frame, home_entry
-
-if TYPE_CHECKING:
-    from evilpy.vm.machine import Machine
+lazy from evilpy.vm.machine import Machine
 
 # Calls that CRuby leaves out of its backtraces.
 UNSEEN: tuple[str, ...] = ("raise", "fail", "new", "send", "__send__", "caller", "caller_locations")

@@ -20,23 +20,20 @@ from collections.abc import Callable
 from functools import cached_property
 from inspect import CO_VARARGS
 from types import FunctionType
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeAlias, cast
+from typing import Annotated, Any, NamedTuple, cast
 
 from evilpy.heap.arrays import new_array
 from evilpy.heap.hashes import hash_items
 from evilpy.heap.heap import Value
-from evilpy.heap.kernel import Function
 from evilpy.heap.numbers import new_float, new_integer
 from evilpy.heap.strings import BINARY, US_ASCII, new_string, new_text, str_bytes, str_text
 from evilpy.heap.values import is_truthy
 from evilpy.vm import conversions
 from evilpy.vm.arguments import arity_error, keyword_error
 from structs.ruby26 import Qfalse, Qnil, Qtrue
+lazy from evilpy.vm.machine import Machine
 
-if TYPE_CHECKING:
-    from evilpy.vm.machine import Machine
-
-Converter: TypeAlias = "Callable[[Machine, Any], Any]"
+type Converter = Callable[[Machine, Any], Any]
 
 
 class Conversion(NamedTuple):
@@ -52,16 +49,16 @@ def _to_text(vm: Machine, value: Value) -> str:
     return str_text(vm, conversions.to_str(vm, value))
 
 
-Int: TypeAlias = Annotated[int, Conversion(conversions.to_long, new_integer)]
-BigInt: TypeAlias = Annotated[int, Conversion(conversions.to_int, new_integer)]
-Bytes: TypeAlias = Annotated[bytes, Conversion(_to_bytes, lambda vm, data: new_string(vm, data, BINARY))]
-Ascii: TypeAlias = Annotated[str, Conversion(_to_text, lambda vm, text: new_text(vm, text, US_ASCII))]
-Name: TypeAlias = Annotated[str, Conversion(conversions.to_name, lambda vm, name: vm.symbol(name))]
-StringValue: TypeAlias = Annotated[Value, Conversion(conversions.to_str)]
-ArrayValue: TypeAlias = Annotated[Value, Conversion(conversions.to_ary)]
-HashValue: TypeAlias = Annotated[Value, Conversion(conversions.to_hash)]
-ModuleValue: TypeAlias = Annotated[Value, Conversion(conversions.to_module)]
-Mutable: TypeAlias = Annotated[Value, Conversion(conversions.check_frozen)]
+type Int = Annotated[int, Conversion(conversions.to_long, new_integer)]
+type BigInt = Annotated[int, Conversion(conversions.to_int, new_integer)]
+type Bytes = Annotated[bytes, Conversion(_to_bytes, lambda vm, data: new_string(vm, data, BINARY))]
+type Ascii = Annotated[str, Conversion(_to_text, lambda vm, text: new_text(vm, text, US_ASCII))]
+type Name = Annotated[str, Conversion(conversions.to_name, lambda vm, name: vm.symbol(name))]
+type StringValue = Annotated[Value, Conversion(conversions.to_str)]
+type ArrayValue = Annotated[Value, Conversion(conversions.to_ary)]
+type HashValue = Annotated[Value, Conversion(conversions.to_hash)]
+type ModuleValue = Annotated[Value, Conversion(conversions.to_module)]
+type Mutable = Annotated[Value, Conversion(conversions.check_frozen)]
 
 PLAIN_CONVERSIONS = {
     "Value": Conversion(),
@@ -77,7 +74,7 @@ OR_NIL = " | None"
 
 
 def conversion_named(function: FunctionType, name: str) -> Conversion:
-    conversion: Conversion = PLAIN_CONVERSIONS.get(name) or function.__globals__[name].__metadata__[0]
+    conversion: Conversion = PLAIN_CONVERSIONS.get(name) or function.__globals__[name].__value__.__metadata__[0]
     return conversion
 
 
@@ -175,7 +172,7 @@ DECLARATIONS: defaultdict[str, list[Declaration]] = defaultdict(list)  # by Pyth
 PRIMITIVES: dict[str, Builtin] = {}
 
 
-def builtin(*names: str, private: bool = False) -> Callable[[Function], Function]:
+def builtin[Function: Callable[..., object]](*names: str, private: bool = False) -> Callable[[Function], Function]:
     def declare(function: Function) -> Function:
         DECLARATIONS[function.__module__].append(Declaration(names, Builtin(function, has_receiver=True), private))
         return function
@@ -183,7 +180,7 @@ def builtin(*names: str, private: bool = False) -> Callable[[Function], Function
     return declare
 
 
-def primitive(function: Function) -> Function:
+def primitive[Function: Callable[..., object]](function: Function) -> Function:
     if function.__name__ in PRIMITIVES:
         raise ValueError(f"two primitives are called {function.__name__}")
     PRIMITIVES[function.__name__] = Builtin(function, has_receiver=False)

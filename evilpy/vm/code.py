@@ -6,7 +6,7 @@ A Code can be dropped at any moment. What must last is in the iseq's slot: its h
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from evilpy.compiler.iseq import ArrayOf, Constant, IntegerRange, Iseq, Str, Sym
 from evilpy.heap.allocator import new_slot
@@ -20,17 +20,15 @@ from evilpy.heap.values import boolean, freeze, imemo_flags, is_imemo, is_immedi
 from evilpy.vm.objects import range_of
 from structs.evilvm import IMEMO_ISEQ
 from structs.ruby26 import Qnil
-
-if TYPE_CHECKING:
-    from evilpy.vm.frames import Frame
-    from evilpy.vm.machine import Machine
+lazy from evilpy.vm.frames import Frame
+lazy from evilpy.vm.machine import Machine
 
 # A handler returns nothing to go on to the next instruction, or one of these to make the interpreter look around.
 SWITCHED = 1  # the top frame may have changed
 ENTERED = 2  # a frame began or a loop came round, which is what makes code hot
 
-Handler: TypeAlias = "Callable[[Machine, Frame, Any], int | None]"
-Link: TypeAlias = "Callable[[Code, Any], object]"
+type Handler = Callable[[Machine, Frame, Any], int | None]
+type Link = Callable[[Code, Any], object]
 
 INSTRUCTIONS: dict[str, tuple[Handler, Link]] = {}
 ENCODINGS = {"UTF-8": UTF_8, "US-ASCII": US_ASCII, "BINARY": BINARY}

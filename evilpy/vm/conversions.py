@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
 
 from evilpy.heap.arrays import ary_alloc, ary_dup, ary_push
 from evilpy.heap.errors import Raise
@@ -18,9 +17,7 @@ from evilpy.model.lookup import find_method, first_entry, is_core_method
 from evilpy.model.methods import CFUNC, PUBLIC
 from evilpy.model.symbols import PRESERVED_IDS
 from structs.ruby26 import FIXNUM_FLAG, T_ARRAY, T_HASH, T_STRING, T_SYMBOL, Qfalse, Qnil, Qtrue, Qundef
-
-if TYPE_CHECKING:
-    from evilpy.vm.machine import Machine
+lazy from evilpy.vm.machine import Machine
 
 SPECIAL_NAMES = {Qnil: "nil", Qtrue: "true", Qfalse: "false"}
 TYPE_NAMES = {T_STRING: "String", T_ARRAY: "Array", T_HASH: "Hash"}

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from evilpy.compiler.iseq import ClassInfo
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import Value
@@ -21,9 +19,7 @@ from evilpy.vm.frames import Frame, home_entry
 from evilpy.vm.variables import const_set, const_value
 from structs.evilvm import CREF_PUSHED_BY_EVAL
 from structs.ruby26 import CONST_PRIVATE, T_CLASS, T_MODULE, Qnil, Qundef
-
-if TYPE_CHECKING:
-    from evilpy.vm.machine import Machine
+lazy from evilpy.vm.machine import Machine
 
 MODULE_FUNCTION = 0x8  # in a cref's scope_visi, beside the visibility
 ALWAYS_PRIVATE = ("initialize", "initialize_copy", "initialize_clone", "initialize_dup", "respond_to_missing?")

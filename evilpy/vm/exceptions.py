@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import traceback
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from evilpy.heap.allocator import new_object
 from evilpy.heap.arrays import new_array
@@ -19,9 +18,7 @@ from evilpy.model.ivars import ivar_get, ivar_lookup, ivar_set
 from evilpy.vm.backtraces import record_backtrace
 from evilpy.vm.conversions import SPECIAL_NAMES, is_overridden
 from structs.ruby26 import T_CLASS, T_IMEMO, T_OBJECT, T_STRING, Qnil, Qundef
-
-if TYPE_CHECKING:
-    from evilpy.vm.machine import Machine
+lazy from evilpy.vm.machine import Machine
 
 
 def materialize(vm: Machine, error: Raise) -> Value:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, MutableSequence
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from evilpy.heap.allocator import malloc, new_slot
 from evilpy.heap.errors import Corruption, Raise
@@ -18,11 +18,9 @@ from evilpy.vm.code import loaded_iseq
 from structs.evilvm import BLOCK_IS_LAMBDA, CREF_PUSHED_BY_EVAL, DATA_PROC, IMEMO_BLOCK, IMEMO_CREF, rb_env_t, rb_proc_t
 from structs.layout import offsetof, sizeof
 from structs.ruby26 import Qnil
-
-if TYPE_CHECKING:
-    from evilpy.compiler.iseq import Iseq
-    from evilpy.vm.code import Code
-    from evilpy.vm.machine import Machine
+lazy from evilpy.compiler.iseq import Iseq
+lazy from evilpy.vm.code import Code
+lazy from evilpy.vm.machine import Machine
 
 # CRuby reaches about 10,000 levels. Here an iterator and its block take a frame each.
 MAX_DEPTH = 64_000

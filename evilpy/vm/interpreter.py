@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import Value
@@ -12,9 +11,8 @@ from evilpy.vm.exceptions import as_unwind
 from evilpy.vm.frames import Frame
 from evilpy.vm.tracing import run_traced
 from evilpy.vm.unwinding import Jump, unwind
-
-if TYPE_CHECKING:
-    from evilpy.vm.machine import Machine
+lazy from evilpy.vm.host_stack import on_fresh_stack
+lazy from evilpy.vm.machine import Machine
 
 # Only a builtin that calls Ruby nests this loop, and each level takes some of the C stack.
 MAX_NESTING = 21_000
@@ -29,8 +27,6 @@ def run(vm: Machine, base: Frame, signal: int = ENTERED) -> Value:
             raise Raise("SystemStackError", "stack level too deep")
         if vm.nesting % NESTING_PER_STACK or not vm.may_leave_stack():
             return _run(vm, base, signal)
-        from evilpy.vm.host_stack import on_fresh_stack
-
         return on_fresh_stack(partial(_run, vm, base, signal))
     finally:
         vm.nesting -= 1

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache
-from typing import TYPE_CHECKING, TypeAlias
 
 from evilpy.compiler.iseq import Iseq
 from evilpy.compiler.source import compile_source
@@ -29,13 +28,11 @@ from evilpy.vm.exceptions import materialize, no_method_error
 from evilpy.vm.frames import Frame, is_proc, new_block, new_cref, proc_to_block
 from structs.evilvm import BLOCK_IS_LAMBDA
 from structs.ruby26 import T_IMEMO, T_SYMBOL, Qnil, Qundef
-
-if TYPE_CHECKING:
-    from evilpy.vm.machine import Machine
+lazy from evilpy.vm.machine import Machine
 
 FRAME_PUSHED = Qundef
 
-Invoker: TypeAlias = "Callable[[Machine, CallableMethod, Value, list[Value], Value, bool], Value]"
+type Invoker = Callable[[Machine, CallableMethod, Value, list[Value], Value, bool], Value]
 
 
 def start_call(

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeAlias
 
 import evilpy.vm.instructions  # noqa: F401 (defines them)
 from evilpy.heap.errors import Corruption, Raise, Unwind
@@ -29,7 +28,7 @@ from evilpy.vm.variables import const_value, global_get
 from structs.ruby26 import Qnil
 
 # The caller's depth, the method entry (0 for a primitive), the receiver, the block and the arguments.
-ActiveBuiltin: TypeAlias = tuple[int, Value, Value, Value, list[Value]]
+type ActiveBuiltin = tuple[int, Value, Value, Value, list[Value]]
 NEVER = 1 << 62
 C_CODE = "C code"  # the effect that undo stops at, since C's memory would point into a heap that is gone
 

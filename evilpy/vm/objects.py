@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from evilpy.heap.allocator import new_object
 from evilpy.heap.arrays import ary_alloc, ary_len
@@ -20,9 +20,7 @@ from evilpy.model.hierarchy import chain, ext_of, is_singleton
 from structs import ruby26 as c
 from structs.evilvm import DATA_FIELDS
 from structs.ruby26 import Qnil, Qundef
-
-if TYPE_CHECKING:
-    from evilpy.vm.machine import Machine
+lazy from evilpy.vm.machine import Machine
 
 RANGE_MEMBERS = 3
 RANGE_BEGIN, RANGE_END, RANGE_EXCLUSIVE = range(RANGE_MEMBERS)

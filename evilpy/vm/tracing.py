@@ -9,16 +9,13 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, TypeAlias
 
 from evilpy.heap.errors import Unwind
 from evilpy.vm.frames import Frame
-
-if TYPE_CHECKING:
-    from evilpy.vm.machine import Machine
+lazy from evilpy.vm.machine import Machine
 
 # Called before each instruction, which is the one at `frame.pc - 1`. Ruby that a tracer runs is not traced.
-Tracer: TypeAlias = Callable[[Frame], object]
+type Tracer = Callable[[Frame], object]
 
 
 class UnwindTracer(ABC):

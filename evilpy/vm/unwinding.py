@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from evilpy.heap.allocator import new_slot
 from evilpy.heap.errors import ImmediateExit, Raise, Unwind
 from evilpy.heap.heap import Value
@@ -12,9 +10,7 @@ from evilpy.vm.exceptions import materialize
 from evilpy.vm.frames import Frame, env_chain
 from evilpy.vm.tracing import trace_unwinding
 from structs.evilvm import IMEMO_THROW_DATA
-
-if TYPE_CHECKING:
-    from evilpy.vm.machine import Machine
+lazy from evilpy.vm.machine import Machine
 
 RETURN, BREAK = 1, 2
 

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, MutableSequence
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from evilpy.compiler.iseq import LAST_MATCH
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import STATE, Value
-from evilpy.heap.kernel import Function
 from evilpy.heap.st import st_insert, st_lookup
 from evilpy.heap.strings import str_text
 from evilpy.heap.values import has_type
@@ -20,9 +19,7 @@ from evilpy.vm.exceptions import name_error
 from evilpy.vm.frames import cref_chain, find_variable
 from structs.evilvm import CREF_PUSHED_BY_EVAL, CREF_SINGLETON
 from structs.ruby26 import CONST_DEPRECATED, CONST_PRIVATE, T_MODULE, Qnil, Qundef
-
-if TYPE_CHECKING:
-    from evilpy.vm.machine import Machine
+lazy from evilpy.vm.machine import Machine
 
 # Lexical scope
 
@@ -202,7 +199,7 @@ GLOBAL_GETTERS: dict[str, Callable[..., object]] = {}
 GLOBAL_SETTERS: dict[str, Callable[..., object]] = {}
 
 
-def global_getter(*names: str) -> Callable[[Function], Function]:
+def global_getter[Function: Callable[..., object]](*names: str) -> Callable[[Function], Function]:
     """Works a global out with `getter(vm) -> Value`. It is read-only unless it has a setter too."""
 
     def declare(getter: Function) -> Function:
@@ -212,7 +209,7 @@ def global_getter(*names: str) -> Callable[[Function], Function]:
     return declare
 
 
-def global_setter(*names: str) -> Callable[[Function], Function]:
+def global_setter[Function: Callable[..., object]](*names: str) -> Callable[[Function], Function]:
     """Runs `setter(vm, name, value)` in place of an assignment. It may go on to `global_store`."""
 
     def declare(setter: Function) -> Function:

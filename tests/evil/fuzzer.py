@@ -181,7 +181,7 @@ def main():
         faulthandler.dump_traceback_later(30 * HANG_SECONDS, exit=True)  # for a loop that hears no signal
         try:
             fuzzer.batch(random.Random(seed), min(options.batch, options.trials - done), log)
-        except (Exception, Hang):
+        except Exception, Hang:
             failures += 1
             print(f"--seed {seed} failed after", *log[-3:], traceback.format_exc(-8), sep="\n", flush=True)
             outcomes += fuzzer.outcomes

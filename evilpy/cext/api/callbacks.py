@@ -27,6 +27,7 @@ from evilpy.vm.exceptions import materialize
 from evilpy.vm.machine import Machine
 from evilpy.vm.unwinding import BREAK, Jump, break_from
 from structs.ruby26 import Qfalse, Qnil, Qtrue
+lazy from evilpy.cext.runtime import runtime_of
 
 # WORD is what C asked to be passed. HELD keeps it alive if it is an object, and later what the function returned.
 EXTENSION, FUNCTION, WORD, HELD, ENTRY, RECEIVER, BLOCK, KEYWORDS, ON_STACK, HAS_BROKEN = range(10)
@@ -55,8 +56,6 @@ def _callback(call: Call, function: int, word: int) -> Value:
 
 
 def _opened(vm: Machine, callback: Value, role: str) -> tuple[Call, int, int]:
-    from evilpy.cext.runtime import runtime_of
-
     fields = ary_values(vm, callback)
     extension, function, word = (integer_value(vm, fields[index]) for index in (EXTENSION, FUNCTION, WORD))
     if fields[ON_STACK] == Qtrue and not any(call.stack_start <= word < call.stack_end for call in running_calls()):

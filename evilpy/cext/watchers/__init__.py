@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from evilpy.heap.heap import Value
-
-if TYPE_CHECKING:
-    from evilpy.cext.boundary import Call
-    from evilpy.cext.signatures import ApiFunction
+lazy from evilpy.cext.boundary import Call
+lazy from evilpy.cext.signatures import ApiFunction
 
 
 class Watcher:

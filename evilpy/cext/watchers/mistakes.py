@@ -10,7 +10,7 @@ from __future__ import annotations
 import ctypes
 import mmap
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from evilpy.cext.boundary import Call, Extension, running_calls
 from evilpy.cext.collecting import RUBY_DEFAULT_FREE, data_type
@@ -26,9 +26,7 @@ from evilpy.heap.strings import str_len, str_ptr
 from evilpy.heap.values import has_type, is_immediate
 from evilpy.model.classes import class_name
 from structs.ruby26 import T_ARRAY, T_STRING
-
-if TYPE_CHECKING:
-    from evilpy.cext.runtime import Runtime
+lazy from evilpy.cext.runtime import Runtime
 
 MOST_REMEMBERED = 5_000  # of the freed objects that no holder was found for
 PROT_NONE = 0

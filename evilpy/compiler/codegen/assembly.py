@@ -1,7 +1,7 @@
 """The last step: shorten jumps, drop code that cannot run, and turn labels into instruction indexes."""
 
 from itertools import accumulate
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from evilpy.compiler.iseq import CatchEntry, Instruction
 from evilpy.compiler.opcodes import BRANCHES, TERMINATORS
@@ -16,7 +16,7 @@ class Label:
 
 
 # A CatchEntry to be: its kind, the code that it protects, and its handler.
-PendingEntry: TypeAlias = tuple[Literal["rescue", "ensure"], Label, Label, Label, Label, int]
+type PendingEntry = tuple[Literal["rescue", "ensure"], Label, Label, Label, Label, int]
 
 
 def assemble(

@@ -3,30 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from evilpy.compiler.codegen.assembly import Label, PendingEntry, assemble
 from evilpy.compiler.iseq import Instruction, Iseq, Local
 from evilpy.compiler.opcodes import stack_effect
 from evilpy.compiler.tree import LocalVariable, Node, Scope
 
-_Function = TypeVar("_Function", bound=Callable[..., None])
-
 # By the class of a node: how to compute it (`used` says whether to leave its value), and how to branch on it.
 _EMITTERS: dict[type, Callable[[Builder, Any, bool], None]] = {}
 _BRANCHERS: dict[type, Callable[[Builder, Any, Label, bool], None]] = {}
 
 
-def emits(kind: type) -> Callable[[_Function], _Function]:
-    def register(function: _Function) -> _Function:
+def emits[Function: Callable[..., None]](kind: type) -> Callable[[Function], Function]:
+    def register(function: Function) -> Function:
         _EMITTERS[kind] = function
         return function
 
     return register
 
 
-def branches_on(kind: type) -> Callable[[_Function], _Function]:
-    def register(function: _Function) -> _Function:
+def branches_on[Function: Callable[..., None]](kind: type) -> Callable[[Function], Function]:
+    def register(function: Function) -> Function:
         _BRANCHERS[kind] = function
         return function
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NoReturn, TypeAlias, TypeVar
+from typing import NoReturn
 
 import tree_sitter
 
@@ -13,8 +13,7 @@ from evilpy.compiler.iseq import LAST_MATCH
 from evilpy.compiler.parser.text import Encoding, Text
 from evilpy.compiler.tree import NIL, If, Jump, LocalVariable, Logical, Node, Scope, Statements
 
-Syntax: TypeAlias = tree_sitter.Node
-_Reader = TypeVar("_Reader", bound=Callable[..., Node])
+type Syntax = tree_sitter.Node
 
 MAX_NESTING = 400
 _FRAMES_PER_LEVEL = 20  # of Python's stack, for one level of nesting in the source
@@ -36,8 +35,8 @@ def room_to_recurse() -> Iterator[None]:
         sys.setrecursionlimit(limit)
 
 
-def reads(*types: str) -> Callable[[_Reader], _Reader]:
-    def register(reader: _Reader) -> _Reader:
+def reads[Reader: Callable[..., Node]](*types: str) -> Callable[[Reader], Reader]:
+    def register(reader: Reader) -> Reader:
         _READERS.update(dict.fromkeys(types, reader))
         return reader
 

@@ -33,7 +33,7 @@ def _settle(text: Text, name: str, around: Scope | None, core: bool) -> tuple[Sc
         scope = Scope("eval" if around else "top", name, text.first_line, around)
         try:
             _read_program(text, root, scope, core)
-        except (Misread, RubySyntaxError):
+        except Misread, RubySyntaxError:
             if not text.changed:
                 repair(text, root, scope)
             if not text.changed and root.has_error:
@@ -80,7 +80,7 @@ def data_section(source: bytes) -> int | None:
     try:
         with room_to_recurse():
             rest = _settle(text, "", None, False)[1].children[-1:]
-    except (RubySyntaxError, RecursionError):
+    except RubySyntaxError, RecursionError:
         return None
     if not rest or rest[0].type != "uninterpreted":
         return None

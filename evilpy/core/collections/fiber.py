@@ -8,7 +8,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TypeAlias
 from weakref import WeakKeyDictionary
 
 from greenlet import GreenletExit, getcurrent, greenlet
@@ -27,7 +26,7 @@ from evilpy.vm.unwinding import RETURN, Jump
 from structs.ruby26 import Qnil
 
 # What a switch carries: the values passed, or an error to raise on the other side.
-Message: TypeAlias = "tuple[Value, ...] | Unwind"
+type Message = tuple[Value, ...] | Unwind
 
 # The heap's budget does not see Python's stacks, so their number starts a collection too.
 FEWEST_BEFORE_GC = 1000

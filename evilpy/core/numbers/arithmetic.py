@@ -202,7 +202,7 @@ def _slow_fdiv(vm: Machine, left: Value, right: Value) -> Value:
         return coerce_binary(vm, left, "/" if is_float(vm, left) else "fdiv", right)
     try:
         return new_float(vm, exact_value(vm, left) / exact_value(vm, right))
-    except (OverflowError, ZeroDivisionError):
+    except OverflowError, ZeroDivisionError:
         sign = 1.0 if exact_value(vm, right) >= 0 else -1.0
         both_integers = not needs_float(vm, left, right)
         return new_float(vm, divide_floats(to_real(vm, left), sign * 0.0 if both_integers else to_real(vm, right)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+lazy from decimal import MAX_EMAX, MAX_PREC, Decimal, localcontext
 
 from evilpy.heap.errors import Raise
 
@@ -42,7 +43,6 @@ def integer_text(number: int, base: int = 10) -> str:
 
 def _long_decimal_text(number: int) -> str:
     """Python divides large ints in quadratic time, but multiplies large Decimals in little over linear."""
-    from decimal import MAX_EMAX, MAX_PREC, Decimal, localcontext
 
     def convert(part: int, bits: int) -> Decimal:
         if bits < 3 * SHORT:

@@ -203,7 +203,7 @@ def _extreme_power(vm: Machine, base: float, exponent: float) -> Value:
         return vm.call(vm.core_class("RubyVM::Numbers"), "half_turns", radius, turns)
     try:
         return new_float(vm, math.pow(base, exponent))
-    except (OverflowError, ValueError):
+    except OverflowError, ValueError:
         return new_float(vm, math.copysign(math.inf, base) if exponent % 2 == 1 else math.inf)
 
 

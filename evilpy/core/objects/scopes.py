@@ -56,7 +56,7 @@ def _eval_under(vm: Machine, self: Value, flags: int, arguments: tuple[Value, ..
         return _exec_under(vm, self, flags, [self], block, False)
     if not 1 <= len(arguments) <= 3:
         raise arity_error(len(arguments), 1, 3)
-    text, path, line = (*arguments, *(Qnil, fixnum(1))[len(arguments) - 1 :])
+    text, path, line = list(arguments) + [Qnil, fixnum(1)][len(arguments) - 1 :]
     source, caller = str_bytes(vm, to_str(vm, text)), vm.caller()
     file = _eval_path(vm, None if path == Qnil else str_text(vm, to_str(vm, path)))
     cref = new_cref(vm, self, caller.cref, flags)

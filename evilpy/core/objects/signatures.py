@@ -61,7 +61,7 @@ def iseq_signature(iseq: Iseq) -> Signature:
     kinds += ["keyreq" if is_required else "key" for _, is_required in shape.keywords]
     kinds += ["keyrest"] * shape.kwrest + ["block"] * shape.block
     names = ("" if iseq.core or name.startswith("%") else name for name in iseq.locals)
-    parameters = list(map(Parameter, kinds, names)) + [Parameter("nokey")] * shape.no_keywords
+    parameters = list(map(Parameter, kinds, names, strict=False)) + [Parameter("nokey")] * shape.no_keywords
     order = ("keyreq", "key", "keyrest", "nokey", "block")
     parameters.sort(key=lambda parameter: order.index(parameter.kind) if parameter.kind in order else -1)
     return Signature(parameters) if iseq.core else Signature(parameters, iseq.path, iseq.line)

@@ -35,7 +35,7 @@ def environment_set(vm: Machine, name: str, text: str | None) -> None:
             os.environ.pop(name, None)
         else:
             os.environ[name] = text
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise system_error(vm, errno.EINVAL, f"- setenv({name})") from None
     if name == "TZ" and sys.platform != "win32":
         time.tzset()

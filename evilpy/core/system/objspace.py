@@ -75,7 +75,7 @@ def memsize_of_all(vm: Machine, self: Value, module: ModuleValue | None = None) 
 
 def _references(vm: Machine, slot: Value) -> list[Value]:
     """What the collector would mark from this slot and the blocks that it owns."""
-    found, seen = {}, set()
+    found, seen = dict[Value, None](), set()
     cells = [(slot, slot_shape(vm.flags[slot]))]
     if vm.flags[slot] & c.FL_EXIVAR:
         cells.append((cell_start(vm, st_lookup(vm, vm.vm_generic_iv_tbl[STATE], slot)), GEN_IVTBL_SHAPE))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from typing import Annotated, TypeAlias
+from typing import Annotated
 
 from evilpy.heap.arrays import ary_values
 from evilpy.heap.errors import Raise
@@ -26,7 +26,7 @@ def to_path(vm: Machine, value: Value) -> str:
     return path
 
 
-PathName: TypeAlias = Annotated[str, Conversion(to_path, new_text)]
+type PathName = Annotated[str, Conversion(to_path, new_text)]
 
 
 @builtin("File.path")

@@ -54,7 +54,7 @@ def local_zone(vm: Machine, seconds: BigInt) -> list[Value]:
     """The offset from UTC at that time, whether it is summer time, and the zone's name."""
     try:
         local = time.localtime(seconds)
-    except (OverflowError, OSError):
+    except OverflowError, OSError:
         local = time.localtime(seconds % CYCLE_SECONDS)
     return [fixnum(local.tm_gmtoff), boolean(local.tm_isdst > 0), new_text(vm, local.tm_zone, US_ASCII)]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 import re
 import unicodedata
-from typing import Annotated, Literal, TypeAlias, cast
+from typing import Annotated, Literal, cast
 
 from evilpy.core.text.characters import ENCODING_NAMES, chars_of, codepoint, is_ascii, like, valid_chars
 from evilpy.core.text.quoting import quoted
@@ -69,7 +69,7 @@ def refuse_other_encoding(name: str) -> None:
     """Tells an encoding that exists, but not here, from a name that means nothing."""
     try:
         codecs.lookup(re.sub(r"(?i)windows.31j", "cp932", name))
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         return
     raise not_supported(f"the encoding {name}")
 
@@ -88,7 +88,7 @@ def to_encoding(vm: Machine, value: Value) -> int:
     raise Raise("ArgumentError", f"unknown encoding name - {name}")
 
 
-EncodingIndex: TypeAlias = Annotated[int, Conversion(to_encoding, encoding_object)]
+type EncodingIndex = Annotated[int, Conversion(to_encoding, encoding_object)]
 
 
 @builtin("Encoding.find")

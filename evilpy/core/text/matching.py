@@ -10,8 +10,11 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain
-from typing import TYPE_CHECKING, Annotated, NamedTuple, TypeAlias, cast
+from typing import Annotated, NamedTuple, cast
 from weakref import WeakKeyDictionary
+
+lazy import regex
+lazy from regex import Pattern
 
 from evilpy.core.text.characters import (
     chars_of,
@@ -47,15 +50,12 @@ from evilpy.vm.machine import Machine
 from evilpy.vm.variables import set_last_match
 from structs.ruby26 import FL_EXIVAR, T_MATCH, T_REGEXP, T_STRING, T_SYMBOL, Qnil
 
-if TYPE_CHECKING:
-    from regex import Pattern
-
 IGNORECASE, EXTENDED, MULTILINE, FIXEDENCODING, NOENCODING = 1, 2, 4, 16, 32
 OPTION_LETTERS = {"m": MULTILINE, "i": IGNORECASE, "x": EXTENDED}
 WORTH_REMEMBERING = 512  # bytes of a subject
 MOST_SUBJECTS = 4
 
-Span: TypeAlias = tuple[int, int]  # (-1, -1) for a group that took no part
+type Span = tuple[int, int]  # (-1, -1) for a group that took no part
 
 
 def option_letters(options: int) -> str:
@@ -101,8 +101,6 @@ def translation_of(vm: Machine, regexp: Value, scanning: bool = False) -> Transl
 
 @lru_cache(maxsize=512)
 def compiled(pattern: str) -> Pattern[str]:
-    import regex
-
     try:
         return regex.compile(pattern, regex.VERSION1 | regex.MULTILINE, cache_pattern=False)
     except regex.error as error:
@@ -351,5 +349,5 @@ def to_text(vm: Machine, value: Value) -> Value:
     return vm.symbol_string(value) if type_of(vm, value) == T_SYMBOL else to_str(vm, value)
 
 
-PatternValue: TypeAlias = Annotated[Value, Conversion(to_pattern)]  # a Regexp or a String
-TextValue: TypeAlias = Annotated[Value, Conversion(to_text)]  # a String, or a Symbol's name
+type PatternValue = Annotated[Value, Conversion(to_pattern)]  # a Regexp or a String
+type TextValue = Annotated[Value, Conversion(to_text)]  # a String, or a Symbol's name

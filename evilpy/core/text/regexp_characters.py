@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
+lazy import regex
+
 from evilpy.core.text.characters import decode, is_stray
 from evilpy.heap.errors import not_supported
 from evilpy.heap.strings import BINARY, UTF_8
@@ -207,8 +209,6 @@ class CharacterReader:
 def folded_class(bracketed: str) -> str:
     """Onigmo works a class out and then adds the other case. The library ignores case in each part, which differs
     once a part is negated or intersected."""
-    import regex
-
     opening = "[^" if bracketed.startswith("[^") else "["
     members = "[" + bracketed.removeprefix(opening)
     if "[^" not in members and "&&" not in members:
@@ -225,8 +225,6 @@ def _cased_characters() -> str:
 
 
 def _is_property(name: str) -> bool:
-    import regex
-
     try:
         return bool(re.fullmatch(r"[a-z0-9=]+", name) and regex.compile(rf"\p{{{name}}}"))
     except regex.error:

@@ -11,6 +11,10 @@ from contextlib import suppress
 from evilpy.inspection.inspector import FilePath, Inspector
 from evilpy.inspection.results import InspectionError, Progress, no_progress
 from evilpy.inspection.source import Source
+lazy from evilpy.inspection.snapshot import load
+lazy from evilpy.inspection.sources.core import CoreSource
+lazy from evilpy.inspection.sources.dump_file import DumpSource
+lazy from evilpy.inspection.sources.process import ProcessSource
 
 # A dump that `head` or `grep` has been at may begin with any record, and one that an editor saved with a BOM.
 _DUMP = re.compile(rb'\x1f\x8b|(\xef\xbb\xbf)?\s*\{\s*"(address|type)"\s*:\s*"(0x|[A-Z]+")')
@@ -59,20 +63,12 @@ def _open(text: str, write: bool, libruby: str | None, progress: Progress) -> So
             raise InspectionError(f"{text} does not name a process: write pid: and its number, as in pid:1234")
         if sys.platform != "linux":
             raise InspectionError("reading a process is not supported on this system: it needs Linux")
-        from evilpy.inspection.sources.process import ProcessSource
-
         return ProcessSource(int(text[4:]), write, libruby)
     if kind == "core":
-        from evilpy.inspection.sources.core import CoreSource
-
         return CoreSource(text, libruby)
     if kind == "snapshot":
-        from evilpy.inspection.snapshot import load
-
         return load(text, progress)
     if kind == "dump":
-        from evilpy.inspection.sources.dump_file import DumpSource
-
         return DumpSource(text, progress)
     if kind:
         raise InspectionError(f"{text} is compressed: unpack it first, with {kind} -d")

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import takewhile
-from typing import TYPE_CHECKING
 
 from evilpy.inspection import names, parts
 from evilpy.inspection.entries import entries, entry_key
 from evilpy.inspection.heap import NOT_A_SLOT, Root, Tier
 from evilpy.inspection.memory import WORD
 from structs import ruby26
-
-if TYPE_CHECKING:
-    from evilpy.inspection.sources.cruby import CRubyHeap
+lazy from evilpy.inspection.sources.cruby import CRubyHeap
 
 VM_WORDS = 160
 OBJSPACE_WORDS = 200

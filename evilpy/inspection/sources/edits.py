@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from evilpy.inspection import dump, labels, names, parts
 from evilpy.inspection.changes import compare
 from evilpy.inspection.cursor import One
@@ -15,9 +13,7 @@ from evilpy.inspection.retention import Paths
 from evilpy.inspection.sources.cruby import BYTECODE, CRubyHeap
 from structs import ruby26
 from structs.ruby26 import FL_FREEZE, T_ARRAY, T_CLASS, T_HASH, T_OBJECT, T_STRING
-
-if TYPE_CHECKING:
-    from evilpy.inspection.sources.process import ProcessSource
+lazy from evilpy.inspection.sources.process import ProcessSource
 
 SHAPE_FROZEN = 2  # a shape's type, from 3.2 to 3.4
 LOW_HALF = 0xFFFFFFFF

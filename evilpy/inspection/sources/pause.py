@@ -12,7 +12,6 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import TypeVar
 
 PTRACE_DETACH, PTRACE_SEIZE, PTRACE_INTERRUPT = 17, 0x4206, 0x4207
 WAIT_FOR_THREADS = 0x40000000  # __WALL
@@ -21,7 +20,6 @@ PATIENCE = 5.0
 libc = ctypes.CDLL(None, use_errno=True)
 libc.ptrace.argtypes = (ctypes.c_long,) * 4
 libc.ptrace.restype = ctypes.c_long
-Result = TypeVar("Result")
 
 
 def _ptrace(request: int, thread: int, data: int = 0) -> None:
@@ -69,7 +67,7 @@ def _has_stopped(pid: int, thread: int, stopped: dict[int, int]) -> bool:
     return bool(found)
 
 
-def while_paused(pid: int, work: Callable[[], Result]) -> tuple[Result, float]:
+def while_paused[Result](pid: int, work: Callable[[], Result]) -> tuple[Result, float]:
     """What `work` returns, and for how many seconds the process was held."""
 
     def trace() -> tuple[Result, float]:

@@ -10,18 +10,16 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from evilpy.inspection.memory import WORD, Segments
 from evilpy.inspection.results import Change, InspectionError, Progress
 from evilpy.inspection.source import Source
 from evilpy.inspection.sources.attach import Library, Mapping, attach, library_mapping
 from evilpy.inspection.sources.cruby import CRubyHeap
-from evilpy.inspection.sources.pause import Result, while_paused
+from evilpy.inspection.sources.pause import while_paused
 from evilpy.inspection.sources.process_memory import ProcessMemory, Span, address_of, advise, reserve
-
-if TYPE_CHECKING:
-    from evilpy.inspection.slots import SlotTable
+lazy from evilpy.inspection.slots import SlotTable
+lazy from evilpy.inspection.sources import edits
 
 ATTEMPTS = 6
 PIECE = 4 << 20
@@ -66,7 +64,7 @@ class ProcessSource(Source):
             yield
         except PermissionError:
             raise InspectionError(f"not permitted to read {self.name}. {PERMISSION}") from None
-        except (FileNotFoundError, ProcessLookupError):
+        except FileNotFoundError, ProcessLookupError:
             raise self._exited() from None
         except OSError as error:
             raise InspectionError(f"cannot read {self.name}: {error.strerror}") from None
@@ -82,7 +80,7 @@ class ProcessSource(Source):
         self._require_alive()
         return self.runtime.heap(self.memory)
 
-    def paused(self, work: Callable[[], Result]) -> Result:
+    def paused[Result](self, work: Callable[[], Result]) -> Result:
         self._require_alive()
         try:
             with self._explained():
@@ -144,13 +142,9 @@ class ProcessSource(Source):
         return {"library": self.library_path, **super().facts(), "last pause": f"{self.last_pause * 1000:.1f} ms"}
 
     def set_frozen(self, address: int, frozen: bool) -> Change:
-        from evilpy.inspection.sources import edits
-
         return edits.set_frozen(self._writable(), address, frozen)
 
     def set_class(self, address: int, klass: int) -> Change:
-        from evilpy.inspection.sources import edits
-
         return edits.set_class(self._writable(), address, klass)
 
     def _writable(self) -> ProcessSource:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+lazy import ctypes
 
 from evilpy.inspection import names, parts
 from evilpy.inspection.cursor import Cursor, T, extract, one_of, where_true
@@ -20,9 +20,6 @@ from structs import evilvm, ruby26
 from structs.c import Struct
 from structs.evilvm import BLOCK_SIZES, FIRST_PAGE_ADDRESS, PAGE_SIZE, PAGE_TABLE_ADDRESS, STATE_ADDRESS
 from structs.layout import sizeof
-
-if TYPE_CHECKING:
-    import ctypes
 
 RUBY = "2.6"
 SLOT_SIZE = sizeof(ruby26.RVALUE)

@@ -10,6 +10,13 @@ from typing import Any
 import click
 
 from evilpy.ui.commands.options import MACHINE_OPTIONS, Settings, take_program
+lazy from evilpy.cext import build as builder
+lazy from evilpy.cext.headers import write_headers
+lazy from evilpy.cext.runtime import runtime_of
+lazy from evilpy.cext.support import copy_counts, start_copying
+lazy from evilpy.cext.watchers.trace import Tracer
+lazy from evilpy.core.system.program import run_program
+lazy from evilpy.ui.commands.run import start_machine
 
 
 @click.group()
@@ -23,8 +30,6 @@ def command() -> None:
 @click.option("-o", "--output", metavar="DIR", help="Put the library under DIR, and leave the source untouched.")
 def build(folder: str, options: tuple[str, ...], output: str | None) -> None:
     """Compile the extension in DIR with the system's C compiler."""
-    from evilpy.cext import build as builder
-
     try:
         library = builder.build(folder, output, options, lambda warnings: click.echo(warnings, err=True, nl=False))
     except builder.BuildError as error:
@@ -36,8 +41,6 @@ def build(folder: str, options: tuple[str, ...], output: str | None) -> None:
 @click.argument("folder", metavar="DIR")
 def headers(folder: str) -> None:
     """Write ruby.h and its kin to DIR, to read or for an editor."""
-    from evilpy.cext.headers import write_headers
-
     try:
         write_headers(Path(folder))
     except OSError as error:
@@ -52,11 +55,6 @@ def headers(folder: str) -> None:
 @click.argument("arguments", metavar="FILE [ARG]...", nargs=-1)
 def run(code: Sequence[str], trace: bool, copy: bool, arguments: Sequence[str], **options: Any) -> None:
     """Run a Ruby program, and trace its C calls or count their copies."""
-    from evilpy.cext.runtime import runtime_of
-    from evilpy.cext.support import copy_counts, start_copying
-    from evilpy.cext.watchers.trace import Tracer
-    from evilpy.core.system.program import run_program
-    from evilpy.ui.commands.run import start_machine
 
     def write(line: str) -> None:
         sys.stdout.flush()  # keeps the two in order where they share a file

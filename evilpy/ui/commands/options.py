@@ -11,6 +11,9 @@ from typing import Any, NamedTuple
 
 import click
 
+lazy from evilpy.heap.heap import SMALLEST_LIMIT
+lazy from structs.evilvm import MAX_HEAP_BYTES
+
 UNITS = {"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
 
 
@@ -23,9 +26,6 @@ class HeapLimit(click.ParamType):  # type: ignore[type-arg]  # generic only in l
     name = "size"
 
     def convert(self, value: object, param: click.Parameter | None, ctx: click.Context | None) -> int:
-        from evilpy.heap.heap import SMALLEST_LIMIT
-        from structs.evilvm import MAX_HEAP_BYTES
-
         match = re.fullmatch(r"(\d{1,15}(?:\.\d+)?) ?(?:([kmg])i?)?b?", str(value).lower(), re.ASCII)
         if not match:
             self.fail(f"{value!r} is not a size: write bytes, or a number with K, M or G, as in 64M", param, ctx)

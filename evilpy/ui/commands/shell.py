@@ -13,6 +13,7 @@ from evilpy.ui.commands.verbs import SOURCE_HELP, open_source
 from evilpy.ui.errors import RubyFailure
 from evilpy.ui.session import Session
 from evilpy.ui.shell.loop import complain, converse, piped_lines, statements
+lazy from evilpy.ui.shell.prompt import Prompt
 
 GREETING = 'Ruby on a heap that you can see. Try `dump "hi"`, or `help`. Ctrl-D leaves.'
 
@@ -37,8 +38,6 @@ def command(source: str | None, code: Sequence[str], write: bool, libruby: str |
         complain(failure.message)  # the heap that it leaves is worth a look
     session.subject = None
     if in_terminal():
-        from evilpy.ui.shell.prompt import Prompt
-
         attached = session.attached
         click.echo(f"Ruby {attached.ruby}'s heap. Try `census`, or `help`. Ctrl-D leaves." if attached else GREETING)
         sys.exit(converse(session, Prompt(session).entries()))

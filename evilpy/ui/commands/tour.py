@@ -11,6 +11,7 @@ from evilpy.ui.commands.shell import in_terminal
 from evilpy.ui.session import Session
 from evilpy.ui.shell.loop import converse
 from evilpy.ui.shell.tour import guided, recited
+lazy from evilpy.ui.shell.prompt import Prompt
 
 
 @click.command()
@@ -21,8 +22,6 @@ def command() -> None:
     """
     session = Session()
     if in_terminal():
-        from evilpy.ui.shell.prompt import Prompt
-
         prompt = Prompt(session)
         sys.exit(converse(session, chain(guided(prompt.ask), prompt.entries())))
     sys.exit(converse(session, recited()))

@@ -13,7 +13,7 @@ from rich.cells import cell_len
 from evilpy.inspection.names import printable
 
 # Each of these can be read on white and on near black.
-COLOURS = {
+COLOURS: dict[str, str] = {
     "blue": "#3d7fe0",
     "green": "#23944f",
     "magenta": "#b657d1",

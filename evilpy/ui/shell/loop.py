@@ -12,6 +12,8 @@ from evilpy.ui.errors import Quit, RubyFailure, harmless
 from evilpy.ui.output import print_result
 from evilpy.ui.reader import is_incomplete, replies
 from evilpy.ui.session import Session
+lazy from evilpy.ui.document import Line, Span, lines
+lazy from evilpy.ui.terminal import show
 
 # Past this many lines, a statement is tried only where its indentation comes back, lest the time be quadratic.
 LONG_STATEMENT = 50
@@ -19,9 +21,6 @@ LONG_STATEMENT = 50
 
 def complain(text: str) -> None:
     if sys.stdout.isatty():
-        from evilpy.ui.document import Line, Span, lines
-        from evilpy.ui.terminal import show
-
         first, _, rest = text.partition("\n")
         show([Line(Span(first, "red")), *(lines(rest) if rest else [])])
     else:

@@ -23,6 +23,8 @@ from prompt_toolkit.lexers import Lexer
 from evilpy.ui.reader import VERB_LINE, is_incomplete
 from evilpy.ui.session import Session
 from evilpy.ui.verbs import VERBS
+lazy from evilpy.ui.highlighting import highlighted
+lazy from evilpy.ui.shell.completion import completions
 
 INDENT = "  "
 OPENS_BLOCK = re.compile(
@@ -36,8 +38,6 @@ class Highlighter(Lexer):
     def lex_document(self, document: Document) -> Callable[[int], StyleAndTextTuples]:
         if not document.text:
             return lambda number: []
-        from evilpy.ui.highlighting import highlighted
-
         match = VERB_LINE.fullmatch(document.text)
         start = match.start(3) if match and match[2] in VERBS and "\n" not in document.text[: match.start(3)] else 0
         lines: list[StyleAndTextTuples] = [
@@ -92,8 +92,6 @@ class Prompt(Completer):
         return self.session
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterable[Completion]:
-        from evilpy.ui.shell.completion import completions
-
         start, words = completions(self._ready(), document.current_line_before_cursor)
         return [Completion(word, -len(start)) for word in words]
 
@@ -160,8 +158,6 @@ def _margin(line: str) -> str:
 
 def _indentation(text: str) -> str:
     """For the line after `text`. Spaces would become part of a string or a heredoc, so those get none."""
-    from evilpy.ui.highlighting import highlighted
-
     if re.search(r"<<[-~]?['\"A-Z]", text) or any(span.role == "green" for span in highlighted(text + "\nx")[-1]):
         return ""
     line = text.rpartition("\n")[2]

@@ -10,13 +10,12 @@ from evilpy.ui.errors import Failure
 from evilpy.ui.results import Changes, Message, Staleness
 from evilpy.ui.session import Session
 from evilpy.ui.verbs.table import number, verbs_of
+lazy from evilpy.inspection.changes import compare
 
 verb = verbs_of("Edits", None)
 
 
 def _on_vm(session: Session, what: str | None, method: str, *arguments: str) -> object:
-    from evilpy.inspection.changes import compare
-
     vm = session.vm
     target, *others = (vm.ref(session.value(each)) for each in (what, *arguments))
     before = vm.dump(target)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
 
 import click
 
@@ -11,9 +10,7 @@ from evilpy.ui.errors import Failure
 from evilpy.ui.results import Saved, Verdict
 from evilpy.ui.session import Session
 from evilpy.ui.verbs.table import number, verbs_of
-
-if TYPE_CHECKING:
-    from evilpy.inspection import Inspector
+lazy from evilpy.inspection import Inspector
 
 verb = verbs_of("The whole heap", "source")
 OUTPUT = click.Option(["-o", "--output"], metavar="FILE", help="Write FILE, readable by its owner alone.")

@@ -10,6 +10,7 @@ import click
 from evilpy.ui.results import Help
 from evilpy.ui.session import Session
 from evilpy.ui.verbs.table import verbs_of
+lazy from evilpy.inspection import layouts
 
 verb = verbs_of("Layouts", "nothing")
 
@@ -24,8 +25,6 @@ def layout(session: Session, struct: str | None = None, *, ruby: Sequence[str]) 
 
     Without STRUCT, list the structs and the versions.
     """
-    from evilpy.inspection import layouts
-
     versions = layouts.VERSIONS if "all" in ruby else ruby
     if struct is None:
         names = layouts.struct_names(versions[0] if len(versions) == 1 else None)
@@ -49,8 +48,6 @@ def decode(session: Session, *words: str, ruby: str, struct: str | None) -> obje
     Bare digits are bytes in memory's order, and words with 0x are little-endian, as gdb prints them. As a command,
     without HEX, it reads standard input.
     """
-    from evilpy.inspection import layouts
-
     if not words and (session.is_interactive or sys.stdin.isatty()):
         raise click.UsageError("decode takes HEX...")
     text = " ".join(words) or sys.stdin.buffer.read(8 * layouts.MOST_BYTES).decode("utf-8-sig", "replace")

@@ -7,6 +7,9 @@ import click
 from evilpy.ui.errors import Failure
 from evilpy.ui.session import Session
 from evilpy.ui.verbs.table import number, verbs_of
+lazy from evilpy.ui import probes
+lazy from evilpy.ui.listings import bytecode
+lazy from evilpy.ui.optimized import optimize
 
 verb = verbs_of("The VM", "source")
 
@@ -16,8 +19,6 @@ def operators(session: Session) -> object:
     """Show which basic operators are redefined, and by whom."""
     if session.attached:
         return session.attached.operators()
-    from evilpy.ui import probes
-
     return probes.operators(session.vm)
 
 
@@ -27,8 +28,6 @@ def serials(session: Session, what: str | None = None, *, limit: int) -> object:
 
     With WHAT, those of the classes on its chain. Without, the newest.
     """
-    from evilpy.ui import probes
-
     return probes.serials(session.evaluator.vm, None if what is None else session.value(what), limit)
 
 
@@ -42,8 +41,6 @@ def caches(session: Session, method: str | None = None, *, limit: int) -> object
 
     With METHOD, the calls of that method and the calls inside it. Calls made by machine code are not counted.
     """
-    from evilpy.ui import probes
-
     return probes.call_caches(session.evaluator.vm, method and method.removeprefix(":"), limit)
 
 
@@ -53,8 +50,6 @@ def scope(session: Session, what: str | None = None) -> object:
 
     They are those of the prompt, of the paused code, or of WHAT, which is a Binding or a Proc.
     """
-    from evilpy.ui import probes
-
     evaluator = session.evaluator
     binding = evaluator.binding if what is None else evaluator.peek(what)
     class_name = evaluator.vm.summary(binding).class_name
@@ -89,9 +84,5 @@ def disasm(
     if code is None and session.is_interactive:
         raise click.UsageError("disasm takes CODE, or a method such as Dog#speak")
     if optimized or passes or machine_code:
-        from evilpy.ui.optimized import optimize
-
         return optimize(session, code, passes, machine_code, limit)
-    from evilpy.ui.listings import bytecode
-
     return bytecode(session, code)

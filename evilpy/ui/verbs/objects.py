@@ -8,6 +8,7 @@ import click
 
 from evilpy.ui.session import Session
 from evilpy.ui.verbs.table import number, verbs_of
+lazy from evilpy.inspection.drawing import graph_of_variables
 
 verb = verbs_of("One object", "source")
 
@@ -56,8 +57,6 @@ def graph(session: Session, what: str | None = None, *, depth: int) -> object:
 
     Without WHAT, start from the local variables.
     """
-    from evilpy.inspection.drawing import graph_of_variables
-
     if what is None and session.subject is None and not session.attached:
         return graph_of_variables(session.inspector, session.evaluator.variables(), depth)
     return session.inspector.graph(session.value(what), depth)

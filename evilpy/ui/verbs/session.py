@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+lazy from difflib import get_close_matches
 
 import click
 
@@ -59,7 +60,5 @@ def help_(session: Session, name: str | None = None) -> object:
     call = re.compile(rf"\.{re.escape(name.removesuffix('='))}\??(?![\w?])")
     if found := {use: text for group in RUBY_METHODS.values() for use, text in group.items() if call.search(use)}:
         return Help("", f"{name} is a Ruby method. `help edits` lists the others.", {"Use": found})
-    from difflib import get_close_matches
-
     hints = [f". Did you mean {close}?" for close in get_close_matches(name, VERBS, 1)]
     raise click.UsageError(f"there is no verb {name!r}{''.join(hints)}")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from evilpy.ui.results import Message
 from evilpy.ui.session import Session
 from evilpy.ui.verbs.table import verbs_of
+lazy from evilpy.ui import probes
 
 verb = verbs_of("Stepping", None)
 
@@ -49,8 +50,6 @@ def stop(session: Session) -> object:
 @verb()
 def where(session: Session) -> object:
     """List the paused frames, each with its self."""
-    from evilpy.ui import probes
-
     session.evaluator.stepper.paused_frame()
     return probes.frames(session.vm)
 

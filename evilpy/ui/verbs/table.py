@@ -7,14 +7,12 @@ import re
 import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple
 
 import click
 
-if TYPE_CHECKING:
-    from evilpy.ui.session import Session
+lazy from evilpy.ui.session import Session
 
-Function = TypeVar("Function", bound=Callable[..., object])
 # What the command line gives a verb first: a SOURCE, a Ruby file that has not run, or nothing. None: it is no command.
 Takes = Literal["source", "program", "nothing"] | None
 
@@ -99,7 +97,9 @@ class Verb:
 VERBS: dict[str, Verb] = {}
 
 
-def verbs_of(group: str, default: Takes) -> Callable[..., Callable[[Function], Function]]:
+def verbs_of[Function: Callable[..., object]](
+    group: str, default: Takes
+) -> Callable[..., Callable[[Function], Function]]:
     """The decorator that declares a group's verbs. A function takes the session, the operands, then the options."""
 
     def verb(

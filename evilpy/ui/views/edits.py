@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from evilpy.ui.document import Cell, Document, Line, Section, Span, Table, bad, dim, strong
 from evilpy.ui.results import Changes, Staleness
 from evilpy.ui.views.common import compose, heading
 from evilpy.ui.views.objects import marked_bytes
-
-if TYPE_CHECKING:
-    from evilpy.evil.reports import WordChange
+lazy from evilpy.evil.reports import WordChange
 
 
 def _rows(word: WordChange) -> Iterator[list[Cell]]:

@@ -5,15 +5,12 @@ from __future__ import annotations
 import re
 from difflib import unified_diff
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from evilpy.inspection.labels import counted
 from evilpy.ui.document import Document, Line, Section, Span, dim, more, notes, strong
 from evilpy.ui.results import Optimized
 from evilpy.ui.views.common import compose, heading
-
-if TYPE_CHECKING:
-    from evilpy.jit.report import Compilation, Deoptimisation
+lazy from evilpy.jit.report import Compilation, Deoptimisation
 
 MOST_LINES = 400
 MOST_DEOPTIMISATIONS = 20

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from evilpy.compiler.iseq import CallInfo
 from evilpy.heap.arrays import ary_values
 from evilpy.heap.errors import Raise
@@ -28,9 +26,7 @@ from evilpy.vm.invocation import (
     to_block,
 )
 from structs.ruby26 import T_CLASS, T_STRING, Qnil
-
-if TYPE_CHECKING:
-    from evilpy.vm.machine import Machine
+lazy from evilpy.vm.machine import Machine
 
 
 class CallSite:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 from evilpy.heap.arrays import ary_values
 from evilpy.heap.errors import Raise
@@ -13,9 +13,7 @@ from evilpy.vm.code import ENTERED, SWITCHED, instruction
 from evilpy.vm.frames import Frame
 from evilpy.vm.unwinding import break_from, leave_frame, resume, return_from
 from structs.ruby26 import Qnil
-
-if TYPE_CHECKING:
-    from evilpy.vm.machine import Machine
+lazy from evilpy.vm.machine import Machine
 
 
 @instruction()

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from evilpy.compiler.iseq import ClassInfo, Iseq
 from evilpy.heap.hashes import hash_entry_at, hash_next, hash_store
 from evilpy.heap.heap import STATE, Value
@@ -18,9 +16,7 @@ from evilpy.vm.definitions import default_visibility, define_method, iseq_defini
 from evilpy.vm.frames import Frame, new_cref, push_scope
 from evilpy.vm.variables import cref_class, global_target
 from structs.ruby26 import Qnil
-
-if TYPE_CHECKING:
-    from evilpy.vm.machine import Machine
+lazy from evilpy.vm.machine import Machine
 
 
 @instruction(lambda code, info: (info, code.child(info.body)))

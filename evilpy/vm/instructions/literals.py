@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from evilpy.compiler.iseq import Iseq
 from evilpy.heap.arrays import ary_concat, ary_entry, ary_push, ary_resurrect, ary_store, ary_values, new_array
 from evilpy.heap.hashes import new_hash
@@ -31,9 +29,7 @@ from evilpy.vm.frames import Frame, block_to_lambda, capture, new_block
 from evilpy.vm.objects import check_range_ends, range_of
 from evilpy.vm.variables import cref_class, lexical_modules
 from structs.ruby26 import T_ARRAY, T_STRING, Qnil, Qundef
-
-if TYPE_CHECKING:
-    from evilpy.vm.machine import Machine
+lazy from evilpy.vm.machine import Machine
 
 
 @instruction()

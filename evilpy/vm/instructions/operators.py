@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from evilpy.compiler.iseq import CallInfo, Str
 from evilpy.heap.arrays import new_array
@@ -21,9 +21,7 @@ from evilpy.vm.fast_paths import FAST_PATHS
 from evilpy.vm.frames import Frame
 from evilpy.vm.instructions.calls import CallSite, send
 from structs.ruby26 import FIXNUM_FLAG, Qfalse, Qnil, Qtrue, Qundef
-
-if TYPE_CHECKING:
-    from evilpy.vm.machine import Machine
+lazy from evilpy.vm.machine import Machine
 
 INTEGER, FLOAT, STRING, ARRAY = map(class_bit, ("Integer", "Float", "String", "Array"))
 NOT_BITS = {Qnil: class_bit("NilClass"), Qtrue: class_bit("TrueClass"), Qfalse: class_bit("FalseClass")}

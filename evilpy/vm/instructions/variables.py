@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from evilpy.compiler.iseq import Local
 from evilpy.heap.heap import STATE, WORD, Value
@@ -25,9 +25,7 @@ from evilpy.vm.conversions import basic_responds_to, check_frozen
 from evilpy.vm.frames import Frame, block_to_proc
 from evilpy.vm.invocation import refusal_for
 from structs.ruby26 import FL_FREEZE, T_OBJECT, Qfalse, Qnil, Qtrue, Qundef
-
-if TYPE_CHECKING:
-    from evilpy.vm.machine import Machine
+lazy from evilpy.vm.machine import Machine
 
 
 @instruction()
