@@ -19,7 +19,7 @@ STRANGERS = "These heaps are of different processes, which share no objects: onl
 def _matches(table: ObjectTable, other: ObjectTable) -> Column:
     """For each row, the row of the same object in another table, or -1."""
     rows = other.rows_of(table.address)
-    return np.where((rows >= 0) & (np.append(other.type, 0)[rows] == table.type), rows, -1)
+    return np.where((rows >= 0) & (np.pad(other.type, (0, 1))[rows] == table.type), rows, -1)
 
 
 def _visible_first(table: ObjectTable, rows: Column, limit: int) -> list[int]:

@@ -97,7 +97,7 @@ class Paths:
     def _shapes(self, parents: Column) -> tuple[Column, Column]:
         """A number for each path that ignores indexes, keys and the links of a list, and each path's length."""
         reached_by, kinds = self.search.reached_by, self.table.kinds.codes
-        has_edge, via = reached_by >= 0, np.append(self.table.graph.via, 0)[np.maximum(reached_by, -1)]
+        has_edge, via = reached_by >= 0, np.pad(self.table.graph.via, (0, 1))[np.maximum(reached_by, -1)]
         is_link = (kinds == kinds[parents]) & ((via == via[parents]) | np.isin(self.table.type, (T_OBJECT, T_STRUCT)))
         shapes, depths = mixed(mixed(via) + kinds) * (has_edge & ~is_link), column(has_edge)
         # Each round doubles how far up a row has summed, so a list of a million takes twenty.

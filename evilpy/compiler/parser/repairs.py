@@ -42,7 +42,8 @@ _SPACES = [
 ]
 # for i in 9.downto 1
 _LOOP_OVER_COMMAND = (
-    rb"\bfor [\w ,*()]{1,80}? in +([^\n;#]{0,200}?\w[?!]? +(?!do\b)[-\w@$:\"'][^\n;#]{0,200}?)(?= +do\b| *[\n;#])"
+    rb"\bfor [\w ,*()]{1,80}? in +((?:(?! do\b)[^\n;#]){0,200}?"
+    rb"\w[?!]? +(?!do\b)[-\w@$:\"'][^\n;#]{0,200}?)(?= +do\b| *[\n;#])"
 )
 # After a closing quote, these can only be operators.
 _AFTER_STRING = rb"[\"'][ \t]*+(?:%|<<)(?=[^\s=])"

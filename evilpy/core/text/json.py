@@ -46,6 +46,9 @@ def _check_depth(depth: int, most: int) -> None:
 
 
 def _parser_error(error: json.JSONDecodeError) -> Raise:
+    if error.msg.startswith("Illegal trailing comma"):  # Ruby complains of the bracket that follows it
+        closing = len(error.doc) - len(error.doc[error.pos + 1 :].lstrip())
+        error = json.JSONDecodeError("Expecting property name" * (error.doc[closing] == "}"), error.doc, closing)
     token = re.split(r"\s", error.doc[error.pos : error.pos + 32])[0]
     usual = "unexpected token {}" if token[:1] in "ntf" else "unexpected character: {}"
     complaint = next((text for start, text in COMPLAINTS.items() if error.msg.startswith(start)), "")
