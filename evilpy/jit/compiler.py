@@ -11,7 +11,7 @@ from typing import Any
 
 from evilpy.compiler.iseq import Instruction
 from evilpy.heap.errors import Corruption
-from evilpy.heap.heap import STATE, WORD, Heap
+from evilpy.heap.heap import STATE, WORD, Heap, Value
 from evilpy.heap.memory import Memory
 from evilpy.jit import backend
 from evilpy.jit.fallback import MOST_NOTED
@@ -32,7 +32,7 @@ from evilpy.vm.frames import Frame
 lazy from evilpy.jit.tiers import Jit
 
 CELLS_SIZE = 1 << 26
-ENTRY_POINTS = ["enter", "interpret", "run_kernel", "to_python", "to_c"]
+ENTRY_POINTS = ["enter", "interpret", "run_kernel", "call_kernel", "to_python", "to_c"]
 PASSES = {"placing version guards": place_version_guards, "removing dead code": remove_dead_code}
 TOLERANT = 2  # the blame at which an instruction gets a slow path in place of its exits
 
@@ -56,6 +56,7 @@ class Compiler:
         self._symbols = dict(self.kernels.symbols)
         self.runtime = Runtime(self, self._symbols["enter"])
         self._run_kernel = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)(self._symbols["run_kernel"])
+        self._call_kernel = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)(self._symbols["call_kernel"])
         self._point_numbers = itertools.count(1)
         self._dropped: list[Unit] = []
         self.blame: Counter[tuple[object, ...]] = Counter()
@@ -151,6 +152,13 @@ class Compiler:
         if not self._run_kernel(self.kernels.symbols[name]):
             table = self.vm.vm_generic_iv_tbl[STATE]
             raise Corruption(STATE, "generic_iv_tbl", table, "which the collector cannot read")
+
+    def call_kernel(self, kernel: Callable[..., Value], words: tuple[int, int, int]) -> Value:
+        """For a kernel that can give up, which then gives 0."""
+        name = self.kernels.routine(kernel).name
+        self.kernels.link([name])
+        value: Value = self._call_kernel(self.kernels.symbols[name], *words)
+        return value and self.vm.keep(value)
 
     # Dropping code
 

@@ -56,6 +56,12 @@ define i64 @run_kernel(ptr %kernel) {{
   ret i64 %answer
 }}
 
+define i64 @call_kernel(ptr %kernel, i64 %a0, i64 %a1, i64 %a2) {{
+  %pair = call {{i64, i1}} %kernel(i64 %a0, i64 %a1, i64 %a2)
+  %value = extractvalue {{i64, i1}} %pair, 0
+  ret i64 %value
+}}
+
 ; Python answers through memory, since ctypes returns nothing sound from a callback that an exception has ended.
 define i64 @to_python(ptr %top) noinline {{
   {_NOTE_TOP}

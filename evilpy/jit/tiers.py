@@ -48,7 +48,7 @@ class Jit:
         self._causes: dict[Value, str] = {}
         self._assumed = self._assumptions()
         vm.hot_threshold, vm.run_optimized = 0 if is_eager else WARM, self.run_optimized
-        vm.watch_code = self.profiler.watch
+        vm.watch_code, vm.run_in_bulk = self.profiler.watch, self._run_in_bulk
         for code in vm.codes.values():
             self.profiler.watch(code)
         vm.collector.run_kernel = self._run_collector_kernel
@@ -181,6 +181,10 @@ class Jit:
         self._swept += self.vm.vm_high_water[STATE] // 4
         compiler = self._load() if self._swept > COLLECTOR_WORTH_LLVM else self.compiler
         compiler.run_collector_kernel(kernel) if compiler else kernel(self.vm)
+
+    def _run_in_bulk(self, kernel: Callable[..., Value], words: tuple[int, int, int]) -> Value:
+        compiler = self._load()
+        return compiler.call_kernel(kernel, words) if compiler else 0
 
     def patience(self, target: Target) -> int:
         return (2 if self.is_eager else PATIENCE) << min(target.compilations, 20)

@@ -68,6 +68,8 @@ class Machine(Model):
         self.hot_threshold = NEVER
         self.run_optimized: Callable[[Frame], int | None] = lambda frame: None
         self.watch_code: Callable[[Code], None] = lambda code: None
+        # Runs a kernel as machine code, for one call with much to do. It gives 0 to leave that to Python.
+        self.run_in_bulk: Callable[[Callable[..., Value], tuple[int, int, int]], Value] = lambda kernel, words: 0
         self.explain_fault: Callable[[Corruption], str] = lambda fault: fault.message
         self.tracers: list[Tracer] = []
         self.is_in_tracer = False

@@ -112,3 +112,11 @@ def test_ctrl_c_stops_machine_code():
             child.kill()
     assert "Interrupt" in output
     assert child.returncode == 130
+
+
+@pytest.mark.parametrize(
+    "call", ["split", "split(',', 5)", "split(/,/, 9)", "lines", "lines(',', chomp: true)", "lines('')"]
+)
+def test_one_call_on_a_long_text_gives_the_same_pieces(call):
+    source = f"pieces = ('caf\u00e9, two words or so\\n' * 6000).{call}; [pieces.size, pieces.first, pieces.last.size]"
+    assert VM().eval(source).to_python() == VM(jit=False).eval(source).to_python()

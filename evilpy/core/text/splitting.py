@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 from evilpy.core.text.characters import char_width, chars_of, check_valid, find_bytes, like
 from evilpy.core.text.margins import NEWLINE, SPACE, is_only, is_space, without_newline
 from evilpy.core.text.matching import Search, compiled, to_pattern
 from evilpy.heap.arrays import ary_alloc, ary_entry, ary_len, ary_pop, ary_push
 from evilpy.heap.heap import Value
-from evilpy.heap.kernel import kernel
+from evilpy.heap.kernel import is_compiled, kernel
 from evilpy.heap.strings import str_bytes, str_dup, str_len, str_ptr, str_subseq
 from evilpy.heap.values import has_type
 from evilpy.vm.builtins import Int, StringValue, primitive
@@ -17,10 +18,18 @@ from evilpy.vm.conversions import check_c_int
 from evilpy.vm.machine import Machine
 from structs.ruby26 import T_STRING, Qnil
 
+BULK = 1 << 17  # bytes whose pieces take Python longer to make than LLVM takes to load
+
+
+def _in_bulk(vm: Machine, splitter: Callable[..., Value], string: Value, separator: Value, option: int) -> Value:
+    return vm.run_in_bulk(splitter, (string, separator, option)) if str_len(vm, string) > BULK else 0
+
 
 @primitive
 @kernel
 def string_split(vm: Machine, string: Value, pattern: Value, limit: Int) -> Value:
+    if not is_compiled() and (done := _in_bulk(vm, string_split, string, pattern, limit)):
+        return done
     check_c_int(limit)
     separator = pattern if pattern == Qnil or has_type(vm, pattern, T_STRING) else to_pattern(vm, pattern)
     fields = ary_alloc(vm, vm.cArray, 0)
@@ -90,6 +99,8 @@ def string_lines(vm: Machine, string: Value, separator: StringValue | None, chom
     lines = ary_alloc(vm, vm.cArray, 0)
     if separator is None:
         return ary_push(vm, lines, str_dup(vm, string))
+    if not is_compiled() and (done := _in_bulk(vm, string_lines, string, separator, chomp)):
+        return done
     if str_len(vm, separator) == 0:
         return _paragraphs(vm, string, lines, chomp)
     start = 0
