@@ -5,6 +5,7 @@ from test_collections_stay_native import python_needed
 
 from evilpy.core.startup import new_machine
 from evilpy.core.system.program import run_program
+from evilpy.core.text import splitting
 from evilpy.heap import strings
 
 SET_UP = """
@@ -39,5 +40,6 @@ def run():
 
 @pytest.mark.parametrize("body", LOOPS)
 def test_needs_no_python(run, body, monkeypatch):
-    monkeypatch.setattr(strings, "is_compiled", True.__bool__)
+    for module in (strings, splitting):
+        monkeypatch.setattr(module, "is_compiled", True.__bool__)
     assert python_needed(run, body) - python_needed(run, "nil") == set()

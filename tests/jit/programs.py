@@ -37,6 +37,13 @@ def twice(x) = x + x
 def depth(n) = n <= 0 ? 0 : depth(n - 1) + 1
 def first_over(list, floor) = (list.each { |item| return item if item > floor }; -1)
 def guarded(n) = begin; yield n; ensure; $cleanups += 1; end
+def pick(*items, by: 1, **) = items.size * by
+def relay(...) = pick(...)
+class Animal
+  @@calls = 0
+  def tick = @@calls += 1
+  def method_missing(name, *) = name == :ghost ? 6 : super
+end
 def keep(&block) = $kept = block
 $cleanups = 0
 $log = []
@@ -71,6 +78,8 @@ EDITS = [
     "list[{k} % 4] = 2.5",
     "Object.send(:remove_const, :LIMIT); Object.const_set(:LIMIT, {k})",
     "def twice(x) = x * 3",
+    "class {klass}; def ghost = {k}; end",
+    "Animal.class_variable_set(:@@calls, {k})",
     "class Integer; def *(other) = {k}; end",
     "class Integer; alias less -; def -(other) = less(other).less(1); end if !1.respond_to?(:less)",
     "class Float; def +(other) = 1.25; end",
@@ -117,6 +126,9 @@ INTEGERS = [
     "({int} + {int})", "({int} - {int})", "({int} * {k})", "({int} / ({k} - i % 13))", "({int} % -7)", "(i ^ {k})",
     "(i << 3)", "twice({int})", "depth(i % 6)", "first_over(list, {k})", "list.sum", "[i, {k}].max", "(-{int}).abs",
     "(1..4).inject(0) {{ |sum, n| sum + n * i }}", "list.map {{ |item| item + 1 }}.last", "pets.map(&:legs).first",
+    "relay(*list.first(i % 3), by: {k})", "{pet}.send(i.even? ? :legs : :wag)", "{pet}.ghost", "{pet}.tick",
+    "(table.find {{ |_, n| n > {k} }} ? 1 : 0)", "[1].each {{ guarded(i) {{ |n| next n }}; break {k} }}",
+    "{pet}.instance_variable_get(:@size)", "(_, *more = list; more.size)",
     "table.fetch(i % 9, 0)", "({test} ? {int} : {int})", "->(n) {{ n + a }}.call(1)",
 ]  # fmt: skip
 FLOATS = [
@@ -183,7 +195,7 @@ $edits = {{ {table} }}
 def work(pet, pets, list, text, table)
 a, b, x = 1, 2, 0.5
 {loop}
-[a, b, x, list, text, table, pets.map(&:size), $cleanups, $log]
+[a, b, x, list, text, table, pets.map {{ it.size rescue nil }}, $cleanups, $log]
 end
 pets = [Dog.new(1), Cat.new(2), Bird.new(3), Robot.new(4)]
 work(pets[1], pets, [1, 2, 3, 4], +"", {{}}).inspect

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from evilpy.core.text.characters import (
     char_count,
     chars_of,
     check_size,
     common_encoding,
+    encode,
     invalid_bytes,
     is_ascii,
     is_char_boundary,
 )
 from evilpy.core.text.searching import has_prefix, has_suffix
+from evilpy.core.text.translating import selected
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import Value
 from evilpy.heap.kernel import kernel
@@ -58,8 +62,15 @@ def _keep(vm: Machine, string: Value, start: int, end: int) -> Value:
     return str_remove(vm, str_remove(vm, string, end, length - end), 0, start)
 
 
+def _selected_margin(vm: Machine, string: Value, selectors: tuple[Value, ...], trim: Callable[[str, str], str]) -> int:
+    """In bytes."""
+    return str_len(vm, string) - len(encode(trim(chars_of(vm, string), "".join(selected(vm, string, selectors)))))
+
+
 @kernel
-def _text_start(vm: Machine, string: Value) -> int:
+def _text_start(vm: Machine, string: Value, selectors: tuple[Value, ...]) -> int:
+    if selectors:
+        return _selected_margin(vm, string, selectors, str.lstrip)
     length, start = str_len(vm, string), 0
     while start < length and _is_blank(vm.byte[str_ptr(vm, string) + start]):
         start += 1
@@ -67,8 +78,10 @@ def _text_start(vm: Machine, string: Value) -> int:
 
 
 @kernel
-def _text_end(vm: Machine, string: Value, start: int) -> int:
+def _text_end(vm: Machine, string: Value, start: int, selectors: tuple[Value, ...]) -> int:
     end = str_len(vm, string)
+    if selectors:
+        return max(end - _selected_margin(vm, string, selectors, str.rstrip), start)
     if str_coderange(vm, string) == CODERANGE_BROKEN:
         raise invalid_bytes(vm, string, "Encoding::CompatibilityError")
     while end > start and _is_blank(vm.byte[str_ptr(vm, string) + end - 1]):
@@ -78,41 +91,41 @@ def _text_end(vm: Machine, string: Value, start: int) -> int:
 
 @builtin("String#strip")
 @kernel
-def strip(vm: Machine, self: Value) -> Value:
-    start = _text_start(vm, self)
-    return str_subseq(vm, self, start, _text_end(vm, self, start) - start)
+def strip(vm: Machine, self: Value, *selectors: StringValue) -> Value:
+    start = _text_start(vm, self, selectors)
+    return str_subseq(vm, self, start, _text_end(vm, self, start, selectors) - start)
 
 
 @builtin("String#strip!")
 @kernel
-def strip_in_place(vm: Machine, self: Mutable) -> Value:
-    start = _text_start(vm, self)
-    return _keep(vm, self, start, _text_end(vm, self, start))
+def strip_in_place(vm: Machine, self: Mutable, *selectors: StringValue) -> Value:
+    start = _text_start(vm, self, selectors)
+    return _keep(vm, self, start, _text_end(vm, self, start, selectors))
 
 
 @builtin("String#lstrip")
 @kernel
-def lstrip(vm: Machine, self: Value) -> Value:
-    start = _text_start(vm, self)
+def lstrip(vm: Machine, self: Value, *selectors: StringValue) -> Value:
+    start = _text_start(vm, self, selectors)
     return str_subseq(vm, self, start, str_len(vm, self) - start)
 
 
 @builtin("String#lstrip!")
 @kernel
-def lstrip_in_place(vm: Machine, self: Mutable) -> Value:
-    return _keep(vm, self, _text_start(vm, self), str_len(vm, self))
+def lstrip_in_place(vm: Machine, self: Mutable, *selectors: StringValue) -> Value:
+    return _keep(vm, self, _text_start(vm, self, selectors), str_len(vm, self))
 
 
 @builtin("String#rstrip")
 @kernel
-def rstrip(vm: Machine, self: Value) -> Value:
-    return str_subseq(vm, self, 0, _text_end(vm, self, 0))
+def rstrip(vm: Machine, self: Value, *selectors: StringValue) -> Value:
+    return str_subseq(vm, self, 0, _text_end(vm, self, 0, selectors))
 
 
 @builtin("String#rstrip!")
 @kernel
-def rstrip_in_place(vm: Machine, self: Mutable) -> Value:
-    return _keep(vm, self, 0, _text_end(vm, self, 0))
+def rstrip_in_place(vm: Machine, self: Mutable, *selectors: StringValue) -> Value:
+    return _keep(vm, self, 0, _text_end(vm, self, 0, selectors))
 
 
 @kernel

@@ -41,7 +41,7 @@ def _members(vm: Machine, string: Value, selector: Value) -> tuple[str, bool]:
     return _expanded(text[is_negated:]), is_negated
 
 
-def _selected(vm: Machine, string: Value, selectors: tuple[Value, ...]) -> set[str]:
+def selected(vm: Machine, string: Value, selectors: tuple[Value, ...]) -> set[str]:
     """Those of the string's characters that are in every one of the sets."""
     chars = set(chars_of(vm, string))
     for members, is_negated in (_members(vm, string, selector) for selector in selectors):
@@ -68,17 +68,17 @@ def count(vm: Machine, self: Value, selector: StringValue, *others: Value) -> In
 def _count_selected(vm: Machine, string: Value, selector: Value, others: tuple[Value, ...]) -> int:
     selectors = (selector, *(to_str(vm, other) for other in others))
     text = chars_of(vm, string)
-    return len(text) - len(_without(text, _selected(vm, string, selectors)))
+    return len(text) - len(_without(text, selected(vm, string, selectors)))
 
 
 @builtin("String#delete")
 def delete(vm: Machine, self: Value, selector: StringValue, *others: StringValue) -> Value:
-    return like(vm, self, _without(valid_chars(vm, self), _selected(vm, self, (selector, *others))))
+    return like(vm, self, _without(valid_chars(vm, self), selected(vm, self, (selector, *others))))
 
 
 @builtin("String#squeeze")
 def squeeze(vm: Machine, self: Value, *selectors: StringValue) -> Value:
-    chars = _selected(vm, self, selectors)
+    chars = selected(vm, self, selectors)
     return like(vm, self, re.sub(r"(?s)(.)\1++", lambda run: run[run[1] in chars], valid_chars(vm, self)))
 
 
@@ -88,7 +88,7 @@ def _translated(
     members, is_negated = _members(vm, string, source)
     encoding, replacements = common_encoding(vm, string, target), _expanded(valid_chars(vm, target))
     if is_negated:
-        table = dict.fromkeys(map(ord, _selected(vm, string, (source,))), replacements[-1:])
+        table = dict.fromkeys(map(ord, selected(vm, string, (source,))), replacements[-1:])
     else:
         table = {ord(char): replacements[index : index + 1] or replacements[-1:] for index, char in enumerate(members)}
     return new_text(vm, apply(valid_chars(vm, string), table), encoding)
