@@ -21,9 +21,9 @@ def host() -> tuple[str, str, object]:
 
 
 @cache
-def _machine() -> Any:
+def _machine(level: int = 2) -> Any:
     processor, features, _ = host()
-    return llvm.Target.from_default_triple().create_target_machine(processor, features, opt=2, jit=True)
+    return llvm.Target.from_default_triple().create_target_machine(processor, features, opt=level, jit=True)
 
 
 @cache
@@ -32,11 +32,16 @@ def _linker() -> Any:
     return llvm.create_lljit_compiler()
 
 
-def _optimized(text: str) -> Any:
-    """The IR is folded and in SSA form already, so it needs only tidying before LLVM's code generator."""
+def _parsed(text: str) -> Any:
     module = llvm.parse_assembly(text)
     module.triple, module.data_layout = _machine().triple, str(_machine().target_data)
     module.verify()
+    return module
+
+
+def _optimized(text: str) -> Any:
+    """The IR is folded and in SSA form already, so it needs only tidying before LLVM's code generator."""
+    module = _parsed(text)
     passes = llvm.create_new_module_pass_manager()
     passes.add_simplify_cfg_pass()
     passes.add_instruction_combine_pass()
@@ -46,6 +51,12 @@ def _optimized(text: str) -> Any:
 
 def object_code(text: str) -> bytes:
     code: bytes = _machine().emit_object(_optimized(text))
+    return code
+
+
+def draft_code(text: str) -> bytes:
+    """Made about ten times as fast, with every value in the C stack."""
+    code: bytes = _machine(0).emit_object(_parsed(text))
     return code
 
 

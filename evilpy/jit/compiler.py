@@ -14,6 +14,7 @@ from evilpy.heap.errors import Corruption
 from evilpy.heap.heap import STATE, WORD, Heap, Value
 from evilpy.heap.memory import Memory
 from evilpy.jit import backend
+from evilpy.jit.drafts import DraftText, fuel_for, is_worth_drafting
 from evilpy.jit.fallback import MOST_NOTED
 from evilpy.jit.flow import Flow
 from evilpy.jit.ir import Function, listing
@@ -120,27 +121,49 @@ class Compiler:
         for name, run_pass in PASSES.items():
             run_pass(function)
             self._show(record, name, function)
+        self.kernels.link([node.data.name for node in function.nodes() if node.op == "kernel"])
+        if is_worth_drafting(function) and not self.jit.report.keeps_listings:
+            unit.draft, unit.tank = function, self._allocate(WORD)
+            self.cell_words[unit.tank] = unit.fuel = fuel_for(function)
+        text = self._install(unit, function)
+        record.guards_after, record.seconds = _count_guards(function), time.process_time() - began
+        record.machine_code = backend.assembly(text) if self.jit.report.keeps_listings else ""
+        self.jit.report.add_compilation(record)
+        return unit
 
+    def _install(self, unit: Unit, function: Function) -> str:
         def register(point: Any) -> int:
             unit.points.append(next(self._point_numbers))
             self.runtime.points[unit.points[-1]] = unit, point
             return unit.points[-1]
 
-        self.kernels.link([node.data.name for node in function.nodes() if node.op == "kernel"])
-        module = ModuleText()
-        FunctionText(module, function, "unit", unit.size, register)
-        imports = {
-            name: self.kernels.symbols[name] for name in module.declarations.keys() & self.kernels.symbols.keys()
-        }
-        unit.library = backend.load([backend.object_code(str(module))], imports, ["unit"])
-        unit.address = unit.library["unit"]
-        target.unit = unit
-        if target.cell:
-            self.cell_words[target.cell] = unit.address
-        record.guards_after, record.seconds = _count_guards(function), time.process_time() - began
-        record.machine_code = backend.assembly(str(module)) if self.jit.report.keeps_listings else ""
-        self.jit.report.add_compilation(record)
-        return unit
+        module, symbols = ModuleText(), self.kernels.symbols
+        if unit.draft:
+            DraftText(module, function, unit, register)
+        else:
+            FunctionText(module, function, "unit", unit.size, register)
+        code = (backend.draft_code if unit.draft else backend.object_code)(text := str(module))
+        library = backend.load([code], {name: symbols[name] for name in module.declarations.keys() & symbols}, ["unit"])
+        unit.libraries.append(library)
+        unit.address, unit.target.unit = library["unit"], unit
+        if unit.target.cell:
+            self.cell_words[unit.target.cell] = unit.address
+        return text
+
+    def _finish_draft(self, unit: Unit) -> None:
+        """Frames that are still in the draft go on there, with more fuel."""
+        if unit.tank:
+            self.cell_words[unit.tank] = unit.fuel
+        if unit.draft and unit.target.unit is unit:
+            began, function, unit.draft = time.process_time(), unit.draft, None
+            self._install(unit, function)
+            self._clear_tables()
+            self.jit.report.counts["drafts finished"] += 1
+            self.jit.report.counts["milliseconds compiling"] += round((time.process_time() - began) * 1000)
+
+    def _clear_tables(self) -> None:
+        for table, size in itertools.chain.from_iterable(self._tables.values()):
+            self.cells.bytes[table : table + size] = bytes(size)
 
     def _show(self, record: Compilation, stage: str, function: Function) -> None:
         if self.jit.report.keeps_listings:
@@ -169,8 +192,7 @@ class Compiler:
             target.unit = None
             if target.cell:
                 self.cell_words[target.cell] = self._symbols["interpret"]
-            for table, size in itertools.chain.from_iterable(self._tables.values()):
-                self.cells.bytes[table : table + size] = bytes(size)
+            self._clear_tables()
             self._dropped.append(unit)
             self.jit.back_off(target)
 
@@ -180,10 +202,14 @@ class Compiler:
             self._spare_tables += (table for table, _ in self._tables.pop(unit, ()))
             for number in unit.points:
                 del self.runtime.points[number]
-            unit.library = None
+            unit.libraries.clear()
 
     def note_exit(self, unit: Unit, exit_: Exit) -> None:
         reason, _, detail = exit_.reason.partition(" ")
+        if reason in ("hot", "stack"):  # a draft's frames are large
+            self._finish_draft(unit)
+        if reason == "hot":
+            return
         self.jit.note_exit(unit, exit_, reason)
         if reason == "version":
             self.drop(unit)

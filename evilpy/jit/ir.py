@@ -34,7 +34,7 @@ class Node:
         self.type = type_
         self.args = args
         self.data = data
-        self.kind = 0  # if the value's kind is known wherever the value is; see kinds.py
+        self.kind = 0  # if the value's kind is known wherever the value is; see profile.py
         self.origin: Any = None  # the block that this is the heap's copy of
 
 

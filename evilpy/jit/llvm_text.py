@@ -138,11 +138,11 @@ class FunctionText:
         self.label = f"c{self.count}"
         self.lines += (f"br i1 {condition}, label %{self.label}, label %{otherwise}, {USUALLY}", f"{self.label}:")
 
-    def _way_out(self, node: Node) -> str:
+    def _way_out(self, exit_: Any) -> str:
         if self.function.is_kernel:
             return "failed"
-        self.exits[node.data.way].append(f"[{self.register(node.data)}, %{self.label}]")
-        return str(node.data.way.label)
+        self.exits[exit_.way].append(f"[{self.register(exit_)}, %{self.label}]")
+        return str(exit_.way.label)
 
     def _spill(self, place: int, value: Node) -> None:
         text = f"i64 {self._let(f'zext {_typed(value)} to i64')}" if value.type == BOOL else _typed(value)
@@ -248,15 +248,15 @@ class FunctionText:
         return f"ret {self.returned} {pair}"
 
     def write_guard(self, node: Node) -> None:
-        self._go_on_if(_name(node.args[0]), self._way_out(node))
+        self._go_on_if(_name(node.args[0]), self._way_out(node.data))
 
     def write_exit(self, node: Node) -> str:
-        return f"br label %{self._way_out(node)}"
+        return f"br label %{self._way_out(node.data)}"
 
     def write_assert_version(self, node: Node) -> None:
         version = node.data.version
         serial = self._let(f"load i64, ptr {self._at('%heap', version.address)}")
-        self._go_on_if(self._let(f"icmp eq i64 {serial}, {version.serial}"), self._way_out(node))
+        self._go_on_if(self._let(f"icmp eq i64 {serial}, {version.serial}"), self._way_out(node.data))
 
     def write_spill(self, node: Node) -> None:
         self._spill(node.data, node.args[0])
@@ -268,7 +268,8 @@ class FunctionText:
         return f"load i64, ptr {self._at('%top', node.data * WORD)}"
 
     def write_has_room(self, node: Node) -> str:
-        is_short = self._let(f"icmp eq i64 {self._let(f'and i64 {self._let(_TOP)}, {FULL}')}, 0")
+        top = self._let("ptrtoint ptr %top to i64")
+        is_short = self._let(f"icmp eq i64 {self._let(f'and i64 {top}, {FULL}')}, 0")
         limit = self._let(f"load ptr, ptr {self._at(self.module.data('cells'), C_STACK_LIMIT)}")
         here = self._let(self._call("llvm.stacksave.p0", "ptr", []))
         return f"and i1 {is_short}, {self._let(f'icmp ugt ptr {here}, {limit}')}"
@@ -305,6 +306,3 @@ class FunctionText:
         goes_on = self._let(f"icmp ne i64 {self._to_python()}, {Qundef}")
         self.lines.append(f"br i1 {goes_on}, label %{self.label}, label %stopped")
         self.lines = hot
-
-
-_TOP = "ptrtoint ptr %top to i64"

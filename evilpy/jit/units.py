@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from evilpy.heap.heap import Value
 from evilpy.jit.profile import BlockKind
-lazy from evilpy.jit.ir import Version
+lazy from evilpy.jit.ir import Function, Version
 lazy from evilpy.jit.snapshots import Snapshot
 lazy from evilpy.vm.code import Handler
 lazy from evilpy.vm.frames import Frame
@@ -62,7 +62,10 @@ class Unit:
     misses: int = 0  # how often it has met what it was not made for
     blamed: set[tuple[object, ...]] = field(default_factory=set)
     points: list[int] = field(default_factory=list)
-    library: object = None  # keeps the machine code loaded
+    libraries: list[object] = field(default_factory=list)  # they keep the machine code loaded
+    draft: Function | None = None  # the IR, until it has been compiled well
+    fuel: int = 0  # that a draft starts with
+    tank: int = 0  # the cell with what is left of it
 
 
 class Call(NamedTuple):

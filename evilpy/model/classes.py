@@ -6,12 +6,14 @@ from evilpy.heap.allocator import malloc, new_object
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import Value
 from evilpy.heap.id_table import id_table_create
+from evilpy.heap.kernel import kernel
 from evilpy.heap.st import BY_IDENTITY, st_init, st_insert, st_lookup
 from evilpy.heap.strings import str_text
 from evilpy.heap.values import has_type, is_immediate, type_of
 from evilpy.model.caches import EXT_SIZE, next_class_serial
 from evilpy.model.hierarchy import chain, class_of, ext_of, is_module, is_singleton, obj_class, set_super, superclass
 from evilpy.model.model import Model
+from evilpy.model.symbols import PRESERVED_IDS
 from structs.ruby26 import (
     FL_FREEZE,
     FL_SINGLETON,
@@ -30,6 +32,8 @@ from structs.ruby26 import (
 
 # ext.allocator holds the type of slot that instances get, in place of CRuby's function pointer. 0 inherits it.
 NO_ALLOCATOR = -1
+
+CLASSPATH = PRESERVED_IDS["__classpath__"]
 
 
 def class_alloc(model: Model, kind: int, klass: Value) -> Value:
@@ -143,12 +147,13 @@ def can_have_singleton(model: Model, value: Value) -> bool:
     return not (has_type(model, value, T_STRING) and model.flags[value] & RSTRING_FSTR)
 
 
+@kernel
 def name_string(model: Model, module: Value) -> Value:
     """Module#name. A module inside an anonymous one has only a temporary path."""
-    for note in ("__classpath__", "__tmp_classpath__"):
-        if (path := class_note(model, module, note)) != Qundef:
-            return path
-    return Qnil
+    path = st_lookup(model, model.ext_iv_tbl[ext_of(model, module)], CLASSPATH)
+    if path == Qundef:
+        path = class_note(model, module, "__tmp_classpath__")
+    return Qnil if path == Qundef else path
 
 
 def module_name(model: Model, module: Value, depth: int = 0) -> str:

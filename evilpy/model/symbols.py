@@ -43,7 +43,7 @@ def _static_id(serial: int, name: str) -> int:
 
 
 # These come first in every heap, so that kernels can name them.
-_PRESERVED = "method_missing respond_to? respond_to_missing? to_a to_ary to_hash to_str".split()
+_PRESERVED = "method_missing respond_to? respond_to_missing? to_a to_ary to_hash to_str __classpath__".split()
 PRESERVED_IDS = {name: _static_id(serial, name) for serial, name in enumerate(_PRESERVED, c.tLAST_OP_ID + 1)}
 
 

@@ -21,7 +21,7 @@ lazy from evilpy.vm.machine import Machine
 
 SPECIAL_NAMES = {Qnil: "nil", Qtrue: "true", Qfalse: "false"}
 TYPE_NAMES = {T_STRING: "String", T_ARRAY: "Array", T_HASH: "Hash"}
-METHOD_MISSING, RESPOND_TO, RESPOND_TO_MISSING, TO_A, TO_ARY, TO_HASH, TO_STR = PRESERVED_IDS.values()
+METHOD_MISSING, RESPOND_TO, RESPOND_TO_MISSING, TO_A, TO_ARY, TO_HASH, TO_STR, *_ = PRESERVED_IDS.values()
 
 
 def describe(vm: Machine, value: Value) -> str:

@@ -120,3 +120,17 @@ def test_ctrl_c_stops_machine_code():
 def test_one_call_on_a_long_text_gives_the_same_pieces(call):
     source = f"pieces = ('caf\u00e9, two words or so\\n' * 6000).{call}; [pieces.size, pieces.first, pieces.last.size]"
     assert VM().eval(source).to_python() == VM(jit=False).eval(source).to_python()
+
+
+@pytest.mark.parametrize(
+    ("source", "answer"),
+    [
+        ("sum = 0; 3_000_000.times { sum += it & 3 }; sum", 4_500_000),
+        ("def fib(n) = n < 2 ? n : fib(n - 1) + fib(n - 2); fib(29)", 514_229),
+        ("def walk(n) = (i = 0; i += 1 while i < n; i); 3000.times { walk(1) }; walk(9_000_000)", 9_000_000),
+    ],
+)
+def test_a_draft_that_stays_hot_is_compiled_well_on_the_way(source, answer):
+    vm = VM()
+    assert vm.eval(source).to_python() == answer
+    assert vm.optimizations.counts["drafts finished"] > 0

@@ -65,6 +65,7 @@ def refine(vm: Machine, self: Value, module: Value) -> NoReturn:
 
 
 @builtin("Module#name")
+@kernel
 def name(vm: Machine, self: Value) -> Value:
     return name_string(vm, self)
 

@@ -14,8 +14,8 @@ Point = Struct.new(:x, :y)
 
 kept = Tree.of_depth(16)
 total = 0
-120.times { total += Tree.of_depth(13).size }
-1_000_000.times do |i|
+260.times { total += Tree.of_depth(13).size }
+2_000_000.times do |i|
   point = Point.new(i, [i, i + 1])
   total += point.y.last - point.x
 end

@@ -8,4 +8,4 @@ def ackermann(m, n)
   ackermann(m - 1, ackermann(m, n - 1))
 end
 
-p fib(33), tak(24, 16, 8), ackermann(3, 8)
+p fib(35), tak(24, 16, 8), ackermann(3, 8)

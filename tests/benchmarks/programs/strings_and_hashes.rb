@@ -9,7 +9,7 @@ end
 
 counts = Hash.new(0)
 report = +""
-30.times do |round|
+50.times do |round|
   lines.each do |line|
     line.split(" ").each do |word|
       counts[word] += 1
