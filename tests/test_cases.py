@@ -26,3 +26,9 @@ def test_prints_what_cruby_prints(name):
 @pytest.mark.parametrize("name", STRESSED)
 def test_prints_the_same_under_gc_stress(name):
     check(name, "--gc-stress")
+
+
+@pytest.mark.parametrize("name", [name for name in PROGRAMS if name.startswith("object_model")])
+def test_prints_the_same_as_machine_code_under_gc_stress(name, monkeypatch):
+    monkeypatch.setenv("EVILPY_JIT", "eager")
+    check(name, "--gc-stress")

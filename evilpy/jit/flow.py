@@ -31,6 +31,16 @@ def _outer_accesses(iseq: Iseq, level: int) -> Iterator[tuple[str, int]]:
         yield from _outer_accesses(block, level + 1)
 
 
+def _needs_all_variables(iseq: Iseq, has_block: bool) -> bool:
+    """Whether a variable can matter after the last instruction that reads it."""
+    calls = {operand.name for _, operand, _ in iseq.instructions if isinstance(operand, CallInfo)}
+    if iseq.catch_table:  # a rescue clause may read any
+        return True
+    if iseq.core:  # `throw` reads the tag of each `catch`, and an object must live until its weak reference is stored
+        return iseq.name == "catch" or "weak_reference" in calls
+    return has_block or not calls.isdisjoint(REFLECTIVE)  # a Binding may read any
+
+
 class Flow:
     def __init__(self, iseq: Iseq) -> None:
         self.iseq = iseq
@@ -43,11 +53,7 @@ class Flow:
         accesses = list(_outer_accesses(iseq, 1))
         self.written_by_blocks = {slot for name, slot in accesses if name == "setlocal"}
         self.has_block = any(_blocks(iseq))
-        is_watched = self.has_block or any(
-            isinstance(operand, CallInfo) and operand.name in REFLECTIVE for _, operand, _ in iseq.instructions
-        )
-        # A rescue clause or a Binding may read any variable, and `throw` reads the tag of each `catch`.
-        keeps_all = iseq.catch_table or (iseq.name == "catch" if iseq.core else is_watched)
+        keeps_all = _needs_all_variables(iseq, self.has_block)
         self.live = self._liveness(-1 if keeps_all else sum({1 << slot for _, slot in accesses}))
         self._orders: dict[int, tuple[list[int], dict[int, set[int]]]] = {}
 

@@ -46,6 +46,7 @@ class Terminal:
 def test_typing_pasting_completing_and_interrupting():
     terminal = Terminal("shell")
     assert "=> :speak_up" in terminal.enter("def speak_up\r:woof\rend")
+    assert "=> :legs" in terminal.enter("class Dog\rdef legs = 4\rend")
     terminal.process.send("speak_\t")
     terminal.wait_for("up")
     assert "=> :woof" in terminal.enter("")
@@ -64,6 +65,7 @@ def test_typing_pasting_completing_and_interrupting():
 
     history = Path("evilpy/history")
     assert "+def speak_up\n+  :woof\n+end\n" in history.read_text()
+    assert "+class Dog\n+  def legs = 4\n+end\n" in history.read_text()
     assert history.stat().st_mode & 0o077 == 0
 
 

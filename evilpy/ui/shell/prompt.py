@@ -28,6 +28,7 @@ lazy from evilpy.ui.shell.completion import completions
 
 INDENT = "  "
 OPENS_BLOCK = re.compile(
+    r"(?!\s*def +[^\s(]+(?: *\(.*?\))? += +\S)"  # an endless method is whole
     r"\s*(class|module|def|if|unless|while|until|for|case|begin|else|elsif|when|in|rescue|ensure)\b(?!.*\bend\s*$)"
     r"|.*(\bdo|[{\[(])\s*(\|[^|]*\|)?\s*$"
 )
