@@ -66,3 +66,9 @@ def test_prints_what_cruby_prints(name, real_ruby, tmp_path):
 def test_what_is_missing_says_so(source):
     with pytest.raises(RubyError, match="not supported by evilpy"):
         VM().eval(source)
+
+
+@pytest.mark.parametrize("name", ["json", "stringio", "benchmark"])
+def test_a_program_s_own_file_comes_before_the_standard_library(name, tmp_path):
+    (tmp_path / f"{name}.rb").write_text("OWN = true")
+    assert VM().eval(f"$LOAD_PATH.unshift {str(tmp_path)!r}; require {name!r}; OWN").to_python() is True

@@ -28,6 +28,8 @@ from structs.ruby26 import T_MODULE, T_STRING, Qnil
 DLEXT = "so"  # the suffix of a C extension
 # Features that today's Ruby has built in, so that requiring them does nothing.
 PROVIDED = ("enumerator", "fiber", "rational", "complex", "thread", "ruby2_keywords", "set", "rubygems", "monitor")
+# In CRuby these are files at the end of $LOAD_PATH, so a program's own file of the same name comes first.
+STANDS_IN_FOR_FILES = ("json", "strscan", "stringio", "objspace")
 PREREQUISITES = evil.PREREQUISITES | {"objspace": "core/object_space"}
 OWN_STANDARD_LIBRARY = PACKAGE / "core" / "stdlib"  # plain Ruby, searched after $LOAD_PATH
 STANDARD_LIBRARY = (
@@ -60,7 +62,7 @@ def candidates(vm: Machine, name: str) -> Iterator[str]:
 def find_builtin_library(vm: Machine, name: str) -> Found | None:
     name = name.removesuffix(".rb").removesuffix(".so")
     features = library_features(name)
-    if features is None:
+    if features is None or (name in STANDS_IN_FOR_FILES and (find_script(vm, name) or find_extension(vm, name))):
         return None
     return Found(f"<internal:{name}>", partial(_load_library, vm, name, features))
 
