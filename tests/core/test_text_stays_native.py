@@ -5,7 +5,7 @@ from test_collections_stay_native import python_needed
 
 from evilpy.core.startup import new_machine
 from evilpy.core.system.program import run_program
-from evilpy.core.text import splitting
+from evilpy.core.text import formatting, splitting, translating
 from evilpy.heap import strings
 
 SET_UP = """
@@ -23,6 +23,8 @@ LOOPS = [
     "TEXTS.each { |s| s.chars; s.each_char { _1 }; s.each_byte { _1 } }",
     "ASCII.each { |s| s.upcase; s.downcase; s.capitalize; s.swapcase; s.reverse }",
     "ASCII.each { |s| s.ljust(30); s.rjust(200, '0'); s.center(3) }; '-12'.to_i",
+    "ASCII.each { |s| s.tr('a-y', 'b-z'); s.delete('^a-z'); s.count('aeiou') }",
+    "format('%-8s|%05d|%.2f%%|%x', 'a', -3, 2.5, 255); '%s=%b' % ['a', 5]",
     "'size'.to_sym; :size.to_s; :size <=> :length; '123'.to_i; M[1]; M.to_s",
 ]
 
@@ -40,6 +42,6 @@ def run():
 
 @pytest.mark.parametrize("body", LOOPS)
 def test_needs_no_python(run, body, monkeypatch):
-    for module in (strings, splitting):
+    for module in (strings, splitting, translating, formatting):
         monkeypatch.setattr(module, "is_compiled", True.__bool__)
     assert python_needed(run, body) - python_needed(run, "nil") == set()

@@ -7,6 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from evilpy.core.numbers.parsing import strict_float, strict_integer
+from evilpy.core.objects.primitives import check_ary
+from evilpy.core.text import plain_formats
 from evilpy.core.text.characters import (
     chars_of,
     check_size,
@@ -16,17 +18,18 @@ from evilpy.core.text.characters import (
     widened,
 )
 from evilpy.core.text.number_formats import format_float, format_integer, format_ratio
-from evilpy.heap.arrays import ary_values
+from evilpy.heap.arrays import ary_entry, ary_len, ary_values
 from evilpy.heap.errors import Raise
 from evilpy.heap.hashes import hash_lookup
 from evilpy.heap.heap import Value
+from evilpy.heap.kernel import is_compiled, kernel
 from evilpy.heap.numbers import float_value, integer_value, is_integer
 from evilpy.heap.strings import incompatible_encodings, new_text, str_encoding
 from evilpy.heap.values import has_type
 from evilpy.vm.builtins import builtin
 from evilpy.vm.conversions import as_string, check_c_int, to_int, to_long, to_str, try_convert
 from evilpy.vm.machine import Machine
-from structs.ruby26 import T_ARRAY, T_HASH, T_RATIONAL, T_STRING, Qnil, Qundef
+from structs.ruby26 import T_HASH, T_RATIONAL, T_STRING, Qnil, Qundef
 
 LARGEST_WIDTH = (1 << 31) - 1
 # A directive is any number of these, and then a letter. Ruby allows them in nearly any order.
@@ -212,13 +215,28 @@ class Formatter:
 
 
 @builtin("Kernel.#sprintf", "Kernel.#format")
-def sprintf(vm: Machine, self: Value, *arguments: Value) -> Value:
-    if not arguments:
+@kernel
+def sprintf(vm: Machine, self: Value, template: Value = Qundef, *arguments: Value) -> Value:
+    if is_compiled():
+        result, offset = plain_formats.new_result(vm), plain_formats.begin(vm, template)
+        for argument in arguments:
+            offset = plain_formats.append_directive(vm, result, template, offset, argument)
+        if plain_formats.finish(vm, result, template, offset):
+            return result
+    if template == Qundef:
         raise _refuse("too few arguments")
-    return Formatter(vm, to_str(vm, arguments[0]), list(arguments[1:])).run()
+    return Formatter(vm, to_str(vm, template), list(arguments)).run()
 
 
 @builtin("String#%")
+@kernel
 def modulo(vm: Machine, self: Value, argument: Value) -> Value:
-    array = try_convert(vm, argument, T_ARRAY, "to_ary")
+    array = check_ary(vm, argument)
+    if is_compiled():
+        result, offset = plain_formats.new_result(vm), plain_formats.begin(vm, self)
+        for index in range(1 if array == Qnil else ary_len(vm, array)):
+            value = argument if array == Qnil else ary_entry(vm, array, index)
+            offset = plain_formats.append_directive(vm, result, self, offset, value)
+        if plain_formats.finish(vm, result, self, offset):
+            return result
     return Formatter(vm, self, [argument] if array == Qnil else list(map(vm.keep, ary_values(vm, array)))).run()

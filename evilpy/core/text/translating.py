@@ -9,12 +9,14 @@ from functools import lru_cache
 from evilpy.core.text.characters import chars_of, common_encoding, is_ascii, like, updated, valid_chars
 from evilpy.heap.errors import Raise
 from evilpy.heap.heap import Value
-from evilpy.heap.kernel import kernel
-from evilpy.heap.strings import is_long, new_text, str_len, str_ptr
+from evilpy.heap.kernel import is_compiled, kernel
+from evilpy.heap.strings import new_text, str_dup, str_len, str_ptr, str_reserve, str_set_len
+from evilpy.heap.values import FIXNUM_MAX
 from evilpy.vm.builtins import Int, Mutable, StringValue, builtin
 from evilpy.vm.conversions import to_str
 from evilpy.vm.machine import Machine
 
+HYPHEN, CARET, BACKSLASH = b"-^\\"
 SURROGATES = range(0xD800, 0xE000)
 
 
@@ -53,15 +55,75 @@ def _without(text: str, chars: set[str]) -> str:
     return text.translate(dict.fromkeys(map(ord, chars)))
 
 
+@kernel
+def _is_plain(vm: Machine, string: Value, selector: Value) -> bool:
+    """Whether machine code can go byte by byte: all is ASCII, with no escape and no range that runs backward."""
+    if not (is_compiled() and is_ascii(vm, string) and is_ascii(vm, selector)):
+        return False
+    start, length = str_ptr(vm, selector), str_len(vm, selector)
+    for at in range(start, start + length):
+        is_range = vm.byte[at] == HYPHEN and start < at < start + length - 1
+        if vm.byte[at] == BACKSLASH or (is_range and vm.byte[at - 1] > vm.byte[at + 1]):
+            return False
+    return True
+
+
+@kernel
+def _is_negated(vm: Machine, selector: Value) -> bool:
+    return str_len(vm, selector) > 1 and vm.byte[str_ptr(vm, selector)] == CARET
+
+
+@kernel
+def _place_in(vm: Machine, selector: Value, byte: int) -> int:
+    """A byte's last index in a plain selector as spelt out, or -1. All that a negated one takes come at the end."""
+    is_negated = _is_negated(vm, selector)
+    at, end = str_ptr(vm, selector) + (1 if is_negated else 0), str_ptr(vm, selector) + str_len(vm, selector)
+    passed, place = 0, -1
+    while at < end:
+        step = 2 if at + 2 < end and vm.byte[at + 1] == HYPHEN else 0
+        first, last = vm.byte[at], vm.byte[at + step]
+        place = passed + byte - first if first <= byte <= last else place
+        passed, at = passed + last - first + 1, at + step + 1
+    return (FIXNUM_MAX if place < 0 else -1) if is_negated else place
+
+
+@kernel
+def _byte_at(vm: Machine, selector: Value, place: int) -> int:
+    """The reverse, for tr's replacements: past their end it is the last, and -1 if there are none."""
+    at, end, last = str_ptr(vm, selector), str_ptr(vm, selector) + str_len(vm, selector), -1
+    while at < end:
+        step = 2 if at + 2 < end and vm.byte[at + 1] == HYPHEN else 0
+        first, last = vm.byte[at], vm.byte[at + step]
+        if place <= last - first:
+            return first + place
+        place, at = place - (last - first + 1), at + step + 1
+    return last
+
+
+@kernel
+def _translated_plainly(vm: Machine, string: Value, source: Value, target: Value) -> Value:
+    """Without a target, this deletes."""
+    result = str_dup(vm, string)
+    start, length = str_reserve(vm, result, str_len(vm, result)), 0
+    for address in range(start, start + str_len(vm, result)):
+        place = _place_in(vm, source, vm.byte[address])
+        byte = vm.byte[address] if place < 0 else _byte_at(vm, target, place) if target else -1
+        if byte >= 0:
+            vm.byte[start + length] = byte
+            length += 1
+    str_set_len(vm, result, length)
+    return result
+
+
 @builtin("String#count")
 @kernel
 def count(vm: Machine, self: Value, selector: StringValue, *others: Value) -> Int:
-    length = str_len(vm, self)
-    if others or str_len(vm, selector) != 1 or not is_ascii(vm, selector) or is_long(length):
+    one_byte_will_do = str_len(vm, selector) == 1  # no byte of a wider character is ASCII
+    if others or not _is_plain(vm, selector if one_byte_will_do else self, selector):
         return _count_selected(vm, self, selector, others)
-    pointer, wanted, total = str_ptr(vm, self), vm.byte[str_ptr(vm, selector)], 0
-    for address in range(pointer, pointer + length):
-        total += 1 if vm.byte[address] == wanted else 0
+    total = 0
+    for address in range(str_ptr(vm, self), str_ptr(vm, self) + str_len(vm, self)):
+        total += 1 if _place_in(vm, selector, vm.byte[address]) >= 0 else 0
     return total
 
 
@@ -72,7 +134,10 @@ def _count_selected(vm: Machine, string: Value, selector: Value, others: tuple[V
 
 
 @builtin("String#delete")
+@kernel
 def delete(vm: Machine, self: Value, selector: StringValue, *others: StringValue) -> Value:
+    if not others and _is_plain(vm, self, selector):
+        return _translated_plainly(vm, self, selector, 0)
     return like(vm, self, _without(valid_chars(vm, self), selected(vm, self, (selector, *others))))
 
 
@@ -95,7 +160,10 @@ def _translated(
 
 
 @builtin("String#tr")
+@kernel
 def tr(vm: Machine, self: Value, source: StringValue, target: StringValue) -> Value:
+    if _is_plain(vm, self, source) and _is_plain(vm, self, target):
+        return _translated_plainly(vm, self, source, target)
     return _translated(vm, self, source, target, str.translate)
 
 
