@@ -78,6 +78,17 @@ class Segment(NativeFrames):
         for unit, point, end in self._waiting():
             yield from reversed(self.rebuild(unit, point.snapshot, end, self))
 
+    def program_env(self) -> int | None:
+        for unit, point, end in self._waiting():
+            own = (each for each in reversed(point.snapshot.activation.chain) if not each.code.iseq.core)
+            if scope := next(own, None):
+                while scope.home and not scope.env:
+                    scope = scope.home
+                if not (env := scope.env or scope.outer):
+                    return 0
+                return env.data if env.op == "const" else self._word(unit, end, point.snapshot.places[env])
+        return None
+
     def thaw(self) -> None:
         top, result = self.caller, self.root_result
         for unit, point, end in reversed(list(self._waiting())):

@@ -82,6 +82,10 @@ class NativeFrames(Frame, ABC):
         """Copies of the frames, innermost first."""
 
     @abstractmethod
+    def program_env(self) -> int | None:
+        """The nearest environment of the innermost frame that is the program's own. None if no frame is."""
+
+    @abstractmethod
     def thaw(self) -> None:
         """Puts real frames below this one, for the interpreter to go on with."""
 

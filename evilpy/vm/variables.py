@@ -16,7 +16,7 @@ from evilpy.model.constants import const_delete, const_entry, const_store, searc
 from evilpy.model.hierarchy import chain, class_of, ext_of, is_module, is_singleton, module_of, obj_class
 from evilpy.vm.conversions import check_frozen, inspect, is_overridden
 from evilpy.vm.exceptions import name_error
-from evilpy.vm.frames import cref_chain, find_variable
+from evilpy.vm.frames import NativeFrames, cref_chain, find_variable
 from structs.evilvm import CREF_PUSHED_BY_EVAL, CREF_SINGLETON
 from structs.ruby26 import CONST_DEPRECATED, CONST_PRIVATE, T_MODULE, Qnil, Qundef
 lazy from evilpy.vm.machine import Machine
@@ -252,10 +252,17 @@ def global_store(vm: Machine, name: str, value: Value) -> None:
 
 
 def _last_match_place(vm: Machine) -> tuple[MutableSequence[Value], int] | None:
-    frame = vm.program_frame()
-    if frame and LAST_MATCH in frame.code.iseq.locals:
-        return frame.locals, frame.code.iseq.locals.index(LAST_MATCH)
-    address = find_variable(vm, frame.outer, LAST_MATCH) if frame else 0
+    """Machine code keeps that variable in an environment, so its frames need not be rebuilt."""
+    frame, env = vm.frame, None
+    while frame.depth and env is None:
+        if isinstance(frame, NativeFrames):
+            env = frame.program_env()
+        elif not frame.code.iseq.core:
+            if LAST_MATCH in frame.code.iseq.locals:
+                return frame.locals, frame.code.iseq.locals.index(LAST_MATCH)
+            env = frame.outer
+        frame = frame.caller
+    address = find_variable(vm, env, LAST_MATCH) if env else 0
     return (cast("MutableSequence[Value]", vm.word), address) if address else None
 
 

@@ -35,6 +35,7 @@ BODIES = [
     "n = 0; bump = -> { n += i }; bump.call; binding.local_variable_get(:n)",
     "case {size: i % 3, rest: [i]}; in {size: 0} then :zero; in {size:, rest: [x]} then size + x; end",
     "'a1b22'.match?(/#{i % 3}/) && 'x9' =~ /\\d/ && $~[0]",
+    "def other = 'z' =~ /z/; [i].each { |n| [n].map { it.to_s =~ /(.)$/ } }; other; [$1, 'q'.sub(/q/) { $& * 2 }, $&]",
 ]
 
 
