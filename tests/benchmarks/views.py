@@ -1,19 +1,13 @@
-"""Times what a person waits for: the shell's start beside irb's, and each view from its verb to its drawn text.
+"""Times each view of the VM's heap, from its verb to its drawn text.
 
-python tests/benchmarks/views.py [--objects 1000000] [--ruby .rubies/4.0/bin/ruby]
+python tests/benchmarks/views.py [--objects 1000000]
 """
 
 import argparse
 import io
-import os
 import statistics
-import subprocess
-import sys
-import tempfile
 import time
-from pathlib import Path
 
-import pexpect
 from rich.console import Console
 
 from evilpy.ui.reader import replies
@@ -35,45 +29,6 @@ ALLOWED |= {"why {leak}": 2, "diff": 2}
 def median(measure, runs):
     """Of each figure that `measure` gives, after a first run that warms the caches."""
     return [statistics.median(samples) for samples in zip(*[measure() for _ in range(runs + 1)][1:], strict=True)]
-
-
-def in_terminal(command, prompt, home):
-    """Seconds to the prompt, and then from Enter to the answer after a second's typing."""
-    environment = {**os.environ, "TERM": "xterm", "HOME": home, "XDG_CONFIG_HOME": home}
-    began = time.perf_counter()
-    child = pexpect.spawn(command[0], command[1:], env=environment, encoding="utf-8")
-    child.delaybeforesend = None
-
-    def wait_for(text):
-        while child.expect_exact([text, "\x1b[6n"]):
-            child.send("\x1b[1;1R")  # as a terminal tells where its cursor is
-        return time.perf_counter()
-
-    to_prompt = wait_for(prompt) - began
-    child.send("6 * 7111")
-    while child.expect_exact([pexpect.TIMEOUT, "\x1b[6n"], timeout=1):
-        child.send("\x1b[1;1R")
-    began = time.perf_counter()
-    child.send("\r")
-    to_answer = wait_for("42666") - began
-    child.close(force=True)
-    return to_prompt, to_answer
-
-
-def in_pipe(command):
-    began = time.perf_counter()
-    assert "42666" in subprocess.run(command, input="6 * 7111\n", capture_output=True, text=True, check=True).stdout
-    return [time.perf_counter() - began]
-
-
-def start_up(ruby, runs):
-    shells = {"evilpy shell": ([sys.executable, "-m", "evilpy", "shell"], "evilpy")}
-    shells["irb"] = [ruby, str(Path(ruby).with_name("irb"))], "irb(main)"
-    print(f"{'ms':14} {'to the prompt':>14} {'first answer':>14} {'a whole pipe':>14}")
-    for name, (command, prompt) in shells.items():
-        with tempfile.TemporaryDirectory() as home:
-            figures = median(lambda: [*in_terminal(command, prompt, home), *in_pipe(command)], runs)  # noqa: B023
-        print(f"{name:14}", *(f"{seconds * 1e3:14.0f}" for seconds in figures))
 
 
 def drawn(session, line):
@@ -101,10 +56,8 @@ def views(objects, runs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--objects", type=int, nargs="*", default=[0, 1_000_000])
-    parser.add_argument("--ruby", default=str(Path(__file__).parents[2] / ".rubies/4.0/bin/ruby"))
     parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
-    start_up(options.ruby, options.runs)
     for objects in options.objects:
         views(objects, options.runs)
 
