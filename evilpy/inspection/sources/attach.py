@@ -21,6 +21,7 @@ from structs import ruby26
 SYMBOL_SIZE = 24  # Elf64_Sym: a 4-byte offset of its name, then its value at 8
 # A patch release may add a member to rb_vm_t or rb_objspace_t. The declared offsets are tried first, then the nearest.
 DRIFTS = sorted(product(range(-128, 129, WORD), repeat=2), key=lambda pair: abs(pair[0]) + abs(pair[1]))
+PAGES_SAMPLED = 64
 
 
 class Mapping(NamedTuple):
@@ -122,17 +123,15 @@ def _find_vm(heap: CRubyHeap) -> str:
 
 
 def _lists_the_pages(heap: CRubyHeap) -> bool:
-    """The list must have Object's page, and start and end with pages that their bodies point back to."""
+    """The list must have Object's page, and all through it pages that their bodies point back to, if they have one."""
     (array, count), align = heap.page_list(), -heap.layout.HEAP_PAGE_ALIGN
     if not 0 < count < MOST_PAGES:
         return False
-    ends = (heap.memory.word(array), heap.memory.word(array + (count - 1) * WORD))
-    starts = [heap.view(page, heap.layout.heap_page).get("start") for page in ends]
-    if not all(
-        page and (not start or heap.memory.word(start & align) == page)
-        for page, start in zip(ends, starts, strict=True)
-    ):
-        return False
+    for index in (count - 1, *range(0, count, -(-count // PAGES_SAMPLED))):
+        page = heap.memory.word(array + index * WORD)
+        start = heap.view(page, heap.layout.heap_page).get("start")
+        if not heap.memory.readable(page, WORD) or (start and heap.memory.word(start & align) != page):
+            return False
     return heap.memory.word(heap.anchors["cObject"] & align) in heap.page_pointers()
 
 
