@@ -10,8 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from evilpy.compiler.iseq import Instruction
-from evilpy.heap.errors import Corruption
-from evilpy.heap.heap import STATE, WORD, Heap, Value
+from evilpy.heap.heap import WORD, Value
 from evilpy.heap.memory import Memory
 from evilpy.jit import backend
 from evilpy.jit.drafts import DraftText, fuel_for, is_worth_drafting
@@ -33,7 +32,7 @@ from evilpy.vm.frames import Frame
 lazy from evilpy.jit.tiers import Jit
 
 CELLS_SIZE = 1 << 26
-ENTRY_POINTS = ["enter", "interpret", "run_kernel", "call_kernel", "to_python", "to_c"]
+ENTRY_POINTS = ["enter", "interpret", "run_kernel", "to_python", "to_c"]
 PASSES = {"placing version guards": place_version_guards, "removing dead code": remove_dead_code}
 TOLERANT = 2  # the blame at which an instruction gets a slow path in place of its exits
 
@@ -56,8 +55,7 @@ class Compiler:
         self.kernels.load([Routine("trampolines", code=TRAMPOLINES)], ENTRY_POINTS)
         self._symbols = dict(self.kernels.symbols)
         self.runtime = Runtime(self, self._symbols["enter"])
-        self._run_kernel = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)(self._symbols["run_kernel"])
-        self._call_kernel = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)(self._symbols["call_kernel"])
+        self._run_kernel = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)(self._symbols["run_kernel"])
         self._point_numbers = itertools.count(1)
         self._dropped: list[Unit] = []
         self.blame: Counter[tuple[object, ...]] = Counter()
@@ -169,19 +167,12 @@ class Compiler:
         if self.jit.report.keeps_listings:
             record.stages[stage] = listing(function)
 
-    def run_collector_kernel(self, kernel: Callable[[Heap], Any]) -> None:
+    def run_kernel(self, kernel: Callable[..., Any], words: tuple[int, int, int] = (0, 0, 0)) -> Value:
+        """Runs one that can give up, from Python. Gives its result, or Qundef if it does."""
         name = self.kernels.routine(kernel).name
         self.kernels.link([name])
-        if not self._run_kernel(self.kernels.symbols[name]):
-            table = self.vm.vm_generic_iv_tbl[STATE]
-            raise Corruption(STATE, "generic_iv_tbl", table, "which the collector cannot read")
-
-    def call_kernel(self, kernel: Callable[..., Value], words: tuple[int, int, int]) -> Value:
-        """For a kernel that can give up, which then gives 0."""
-        name = self.kernels.routine(kernel).name
-        self.kernels.link([name])
-        value: Value = self._call_kernel(self.kernels.symbols[name], *words)
-        return value and self.vm.keep(value)
+        result: Value = self._run_kernel(self.kernels.symbols[name], *words)
+        return result
 
     # Dropping code
 

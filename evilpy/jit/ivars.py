@@ -83,6 +83,17 @@ def _form(t: Translator, owner: Node, table: int, index: int) -> Form | None:
     return form
 
 
+def existing_entry(t: Translator, table: Node, name: int) -> Node:
+    """Of a variable in a table by name. Adding one is the interpreter's business."""
+    entry: Node = t.kernels.call(st_find_identical, table, name)
+    t.guard(t.negate(t.op("eq", entry, 0)), "kernel")
+    return entry
+
+
+def expect_unfrozen(t: Translator, owner: Node) -> None:
+    t.guard(t.op("eq", t.op("and", t.read(t.vm.flags, owner), FL_FREEZE), 0), "kernel")
+
+
 def _class_table(t: Translator, owner: Operand, kind: int) -> Node | None:
     """A class or a module keeps its own variables in a table by name."""
     vm = t.vm
@@ -125,11 +136,9 @@ def set_ivar(t: Translator, holder: Operand, kind: int, name: int, value: Operan
     if index == NO_INDEX:
         raise Generic
     owner, word = real(t, holder), real(t, value)
-    t.guard(t.op("eq", t.op("and", t.read(vm.flags, owner), FL_FREEZE), 0), "kernel")
+    expect_unfrozen(t, owner)
     if names:
-        entry = t.kernels.call(st_find_identical, names, name)
-        t.guard(t.negate(t.op("eq", entry, 0)), "kernel")
-        t.store(t.field(vm.entry_record), entry, word)
+        t.store(t.field(vm.entry_record), existing_entry(t, names, name), word)
         return
     if place := _place_in_row(t, owner, kind, name, index):
         t.store(t.field(vm.word), place, word)

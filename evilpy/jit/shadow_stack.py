@@ -49,17 +49,12 @@ define i64 @enter(ptr %unit, ptr %frame) {{
   ret i64 %value
 }}
 
-define i64 @run_kernel(ptr %kernel) {{
-  %pair = call {{i64, i1}} %kernel()
-  %got_through = extractvalue {{i64, i1}} %pair, 1
-  %answer = zext i1 %got_through to i64
-  ret i64 %answer
-}}
-
-define i64 @call_kernel(ptr %kernel, i64 %a0, i64 %a1, i64 %a2) {{
+define i64 @run_kernel(ptr %kernel, i64 %a0, i64 %a1, i64 %a2) {{
   %pair = call {{i64, i1}} %kernel(i64 %a0, i64 %a1, i64 %a2)
   %value = extractvalue {{i64, i1}} %pair, 0
-  ret i64 %value
+  %got_through = extractvalue {{i64, i1}} %pair, 1
+  %answer = select i1 %got_through, i64 %value, i64 {Qundef}
+  ret i64 %answer
 }}
 
 ; Python answers through memory, since ctypes returns nothing sound from a callback that an exception has ended.

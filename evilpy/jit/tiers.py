@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from evilpy.heap.errors import Raise
+from evilpy.heap.errors import Corruption, Raise
 from evilpy.heap.heap import STATE, Edit, Heap, Value
 from evilpy.jit.profile import BOXED, BlockKind, Profiler, block_kind, kind_of
 from evilpy.jit.report import REASONS, Report
@@ -17,7 +17,7 @@ from evilpy.model.methods import BMETHOD, entry_kind
 from evilpy.vm.backtraces import qualified_name
 from evilpy.vm.frames import MAX_DEPTH, Frame, NativeFrames
 from structs.evilvm import BASIC_OPERATORS
-from structs.ruby26 import Qnil
+from structs.ruby26 import Qnil, Qundef
 lazy from evilpy.jit.compiler import Compiler
 lazy from evilpy.jit.roots import Unsettled
 lazy from evilpy.jit.snapshots import Exit
@@ -180,11 +180,16 @@ class Jit:
     def _run_collector_kernel(self, kernel: Callable[[Heap], Any]) -> None:
         self._swept += self.vm.vm_high_water[STATE] // 4
         compiler = self._load() if self._swept > COLLECTOR_WORTH_LLVM else self.compiler
-        compiler.run_collector_kernel(kernel) if compiler else kernel(self.vm)
+        if not compiler:
+            kernel(self.vm)
+        elif compiler.run_kernel(kernel) == Qundef:
+            table = self.vm.vm_generic_iv_tbl[STATE]
+            raise Corruption(STATE, "generic_iv_tbl", table, "which the collector cannot read")
 
     def _run_in_bulk(self, kernel: Callable[..., Value], words: tuple[int, int, int]) -> Value:
         compiler = self._load()
-        return compiler.call_kernel(kernel, words) if compiler else 0
+        result = compiler.run_kernel(kernel, words) if compiler else Qundef
+        return 0 if result == Qundef else self.vm.keep(result)
 
     def patience(self, target: Target) -> int:
         return (2 if self.is_eager else PATIENCE) << min(target.compilations, 20)

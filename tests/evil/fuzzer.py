@@ -39,9 +39,9 @@ def on_timer(number, frame):
 
 
 class Fuzzer:
-    def __init__(self, jit, is_verbose):
+    def __init__(self, jit, is_verbose, gc_stress=False):
         self.is_verbose = is_verbose
-        self.vm = vm = VM(heap_limit=32 << 20, jit=jit)
+        self.vm = vm = VM(heap_limit=32 << 20, jit=jit, gc_stress=gc_stress)
         self.machine = vm.machine
         vm.run(SPECIMENS)
         self.main = vm.eval("self")
@@ -170,11 +170,12 @@ def main():
     parser.add_argument("--batch", type=int, default=1, help="trials that share a collection and a check")
     parser.add_argument("--seed", type=int, default=0, help="of the first batch; each next one adds 1")
     parser.add_argument("--jit", choices=["on", "off", "eager"], default="on")
+    parser.add_argument("--gc-stress", action="store_true")
     parser.add_argument("--verbose", action="store_true", help="print each error")
     options = parser.parse_args()
     jit = {"on": True, "off": False, "eager": "eager"}[options.jit]
     signal.signal(signal.SIGVTALRM, on_timer)
-    fuzzer, outcomes, failures = Fuzzer(jit, options.verbose), Counter(), 0
+    fuzzer, outcomes, failures = Fuzzer(jit, options.verbose, options.gc_stress), Counter(), 0
     for seed, done in enumerate(range(0, options.trials, options.batch), options.seed):
         log = []
         signal.setitimer(signal.ITIMER_VIRTUAL, HANG_SECONDS)
@@ -186,7 +187,7 @@ def main():
             print(f"--seed {seed} failed after", *log[-3:], traceback.format_exc(-8), sep="\n", flush=True)
             outcomes += fuzzer.outcomes
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-            fuzzer = Fuzzer(jit, options.verbose)
+            fuzzer = Fuzzer(jit, options.verbose, options.gc_stress)
     signal.setitimer(signal.ITIMER_VIRTUAL, 0)
     for outcome, count in (outcomes + fuzzer.outcomes).most_common():
         print(f"{count:>9,}  {outcome}")

@@ -62,9 +62,13 @@ def candidates(vm: Machine, name: str) -> Iterator[str]:
 def find_builtin_library(vm: Machine, name: str) -> Found | None:
     name = name.removesuffix(".rb").removesuffix(".so")
     features = library_features(name)
-    if features is None or (name in STANDS_IN_FOR_FILES and (find_script(vm, name) or find_extension(vm, name))):
+    if features is None:
         return None
     return Found(f"<internal:{name}>", partial(_load_library, vm, name, features))
+
+
+def find_builtin_feature(vm: Machine, name: str) -> Found | None:
+    return None if name.partition(".")[0] in STANDS_IN_FOR_FILES else find_builtin_library(vm, name)
 
 
 def _load_library(vm: Machine, name: str, features: list[str]) -> None:
@@ -86,7 +90,7 @@ def find_extension(vm: Machine, name: str) -> Found | None:
     return Found(path, lambda: import_module("evilpy.cext.loading").load_extension(vm, path)) if path else None
 
 
-SEARCHERS: list[Callable[[Machine, str], Found | None]] = [find_builtin_library, find_script, find_extension]
+SEARCHERS = (find_builtin_feature, find_script, find_extension, find_builtin_library)
 _LOADING: set[tuple[int, str]] = set()  # by Machine
 
 

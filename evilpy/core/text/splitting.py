@@ -28,10 +28,11 @@ def _in_bulk(vm: Machine, splitter: Callable[..., Value], string: Value, separat
 @primitive
 @kernel
 def string_split(vm: Machine, string: Value, pattern: Value, limit: Int) -> Value:
-    if not is_compiled() and (done := _in_bulk(vm, string_split, string, pattern, limit)):
-        return done
     check_c_int(limit)
-    separator = pattern if pattern == Qnil or has_type(vm, pattern, T_STRING) else to_pattern(vm, pattern)
+    is_text = pattern == Qnil or has_type(vm, pattern, T_STRING)
+    if is_text and not is_compiled() and (done := _in_bulk(vm, string_split, string, pattern, limit)):
+        return done
+    separator = pattern if is_text else to_pattern(vm, pattern)
     fields = ary_alloc(vm, vm.cArray, 0)
     if str_len(vm, string) == 0 or limit == 1:
         return ary_push(vm, fields, str_dup(vm, string)) if str_len(vm, string) else fields
@@ -99,10 +100,10 @@ def string_lines(vm: Machine, string: Value, separator: StringValue | None, chom
     lines = ary_alloc(vm, vm.cArray, 0)
     if separator is None:
         return ary_push(vm, lines, str_dup(vm, string))
-    if not is_compiled() and (done := _in_bulk(vm, string_lines, string, separator, chomp)):
-        return done
     if str_len(vm, separator) == 0:
         return _paragraphs(vm, string, lines, chomp)
+    if not is_compiled() and (done := _in_bulk(vm, string_lines, string, separator, chomp)):
+        return done
     start = 0
     while start < str_len(vm, string):
         found = find_bytes(vm, string, separator, start)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from evilpy.heap.heap import STATE, WORD
-from evilpy.heap.st import st_find_identical, st_lookup
+from evilpy.heap.st import st_lookup
 from evilpy.jit.control import by_kind, lowers, unprofiled
 from evilpy.jit.frames import outliving
 from evilpy.jit.ir import INT, Node
-from evilpy.jit.ivars import get_ivar, set_ivar
+from evilpy.jit.ivars import existing_entry, expect_unfrozen, get_ivar, set_ivar
 from evilpy.jit.operands import block_of, context, env_field, family, is_nil, likely_kinds, real
 from evilpy.jit.snapshots import LOCALS, SELF, Activation, Operand, Virtual
 from evilpy.jit.translator import Generic, Translator
@@ -18,7 +18,7 @@ from evilpy.model.hierarchy import ext_of, is_module
 from evilpy.vm import variables
 from evilpy.vm.frames import block_to_proc
 from evilpy.vm.instructions.variables import ConstantSite, IvarSite
-from structs.ruby26 import CONST_DEPRECATED, CONST_PRIVATE, FL_FREEZE, Qundef
+from structs.ruby26 import CONST_DEPRECATED, CONST_PRIVATE, Qundef
 
 
 def _scope(t: Translator) -> tuple[Activation | Node, int]:
@@ -112,9 +112,7 @@ def _global_entry(t: Translator, name: str) -> Node:
         raise Generic
     alias = t.kernels.call(st_lookup, t.read(vm.vm_global_aliases, STATE), vm.intern(name))
     t.guard(t.op("eq", alias, Qundef), "kernel")
-    entry: Node = t.kernels.call(st_find_identical, t.read(vm.vm_global_tbl, STATE), vm.intern(name))
-    t.guard(t.negate(t.op("eq", entry, 0)), "kernel")
-    return entry
+    return existing_entry(t, t.read(vm.vm_global_tbl, STATE), vm.intern(name))
 
 
 @lowers()
@@ -142,8 +140,7 @@ def _class_variable(t: Translator, name: int) -> tuple[Node, Node]:
     for holder in variables.cvar_holders(vm, base):
         table = t.read(vm.ext_iv_tbl, t.kernels.call(ext_of, t.value(holder)))
         if holder in owners:
-            entry = t.kernels.call(st_find_identical, table, name)
-            t.guard(t.negate(t.op("eq", entry, 0)), "kernel")
+            entry = existing_entry(t, table, name)
         else:
             t.guard(t.op("eq", t.kernels.call(st_lookup, table, name), Qundef), "kernel")
     return t.value(owners[0]), entry
@@ -158,7 +155,7 @@ def getclassvariable(t: Translator, name: int) -> None:
 def setclassvariable(t: Translator, name: int) -> None:
     value = real(t, t.row[-1])
     owner, entry = _class_variable(t, name)
-    t.guard(t.op("eq", t.op("and", t.read(t.vm.flags, owner), FL_FREEZE), 0), "kernel")
+    expect_unfrozen(t, owner)
     t.store(t.field(t.vm.entry_record), entry, value)
     t.row.pop()
 
